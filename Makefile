@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: setup demo test lint weights benchmark
+
+setup: $(VENV)/.ready
+
+$(VENV)/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/hamd run sample_audio -o out/demo
+
+test: setup
+	$(BIN)/pytest -q
+
+# mypy and import-linter need the three source folders laid out as the one package they install as.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	tree=$$(mktemp -d) && trap 'rm -r $$tree' EXIT && cp -r pipeline $$tree/hamd && cp -r stages models $$tree/hamd && \
+	cd $$tree && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p hamd && \
+	$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache

@@ -1,0 +1,67 @@
+"""Finds pretrained checkpoints: in a folder, in the cache, or by a first download."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from hamd.models.errors import HamdError
+
+DEFAULT_ASR_MODEL = "openai/whisper-large-v3-turbo"
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+HOME_SETTING = "HAMD_HOME"
+
+REVISIONS = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    DEFAULT_ASR_MODEL: "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+    DEFAULT_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+}
+# Pickled weights run code when loaded, so they are never fetched.
+_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
+
+
+def home() -> Path:
+    """Where converted models are kept."""
+    return Path(os.environ.get(HOME_SETTING) or user_cache_path("hamd"))
+
+
+def checkpoint_folder(model: str, revision: str | None = None) -> Path:
+    """The folder of a hub id or local checkpoint. A cached one is returned without any network use."""
+    if Path(model).is_dir():
+        return Path(model)
+    from huggingface_hub import snapshot_download
+
+    def snapshot(local: bool) -> Path:
+        return Path(
+            snapshot_download(
+                model,
+                revision=revision or REVISIONS.get(model),
+                cache_dir=home() / "hub" if os.environ.get(HOME_SETTING) else None,
+                allow_patterns=_FILES,
+                ignore_patterns=["*/*"],
+                local_files_only=local,
+            )
+        )
+
+    try:
+        folder = snapshot(local=True)
+        if _is_complete(folder):
+            return folder
+    except (OSError, ValueError):
+        pass
+    try:
+        folder = snapshot(local=False)
+    except Exception as error:  # the client raises its HTTP library's errors as well as its own
+        raise HamdError(
+            f"the model {model} is not a folder or in the cache, and could not be downloaded "
+            f"({str(error).strip().splitlines()[0]}). For a machine without internet, see `hamd download`"
+        ) from error
+    if not _is_complete(folder):
+        raise HamdError(f"the model {model} lacks config.json, tokenizer.json or safetensors weights")
+    return folder
+
+
+def _is_complete(folder: Path) -> bool:
+    return all(any(folder.glob(name)) for name in ("config.json", "tokenizer.json", "*.safetensors"))

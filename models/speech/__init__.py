@@ -1,0 +1,1 @@
+"""Speech engines: finding speech, Whisper, and telling voices apart."""

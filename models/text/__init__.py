@@ -1,0 +1,1 @@
+"""Text networks: the shared encoder, the segmenter, MGMT and the PHQ-8 regressor."""

@@ -1,0 +1,44 @@
+"""Talk as the networks see it: who said what, grouped into question-and-answer pairs and scenes."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Voice(IntEnum):
+    CLINICIAN = 0
+    PATIENT = 1
+    OTHER = 2
+
+
+class Line(NamedTuple):
+    voice: Voice
+    text: str
+
+
+Dialogue = Sequence[Line]
+Scenes = dict[int, list[int]]  # item number -> the lines that bear on it
+
+
+def pair_sizes(dialogue: Dialogue) -> list[int]:
+    """The number of lines in each pair: a run of the clinician's lines and the answers that follow it."""
+    has_clinician = any(line.voice is Voice.CLINICIAN for line in dialogue)
+    sizes: list[int] = []
+    previous = None
+    for line in dialogue:
+        asks = line.voice is Voice.CLINICIAN and previous is not Voice.CLINICIAN
+        if asks or not sizes or not has_clinician:
+            sizes.append(0)
+        sizes[-1] += 1
+        previous = line.voice
+    return sizes
+
+
+def collect_scenes(items_by_line: Sequence[Sequence[int]]) -> Scenes:
+    """Gathers each item's lines, wherever in the interview its topic came up."""
+    scenes: Scenes = {}
+    for index, items in enumerate(items_by_line):
+        for item in dict.fromkeys(items):
+            if item:
+                scenes.setdefault(item, []).append(index)
+    return scenes

@@ -1,0 +1,99 @@
+"""Runs a trained text model on one dialogue and returns plain numbers."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hamd.models.scales import HAMD17, PHQ8
+from hamd.models.text.dialogue import Dialogue, Line, Scenes, Voice
+from hamd.models.text.mgmt import OBSERVED, UNRATED
+from hamd.models.text.model import TextModel
+
+EVIDENCE_LINES = 3
+_TOPIC_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class ItemRating:
+    probabilities: tuple[float, ...]  # of each score in the item's range
+    evidence: tuple[int, ...]
+
+    @property
+    def score(self) -> int:
+        return self.probabilities.index(max(self.probabilities))
+
+
+@dataclass(frozen=True)
+class Rating:
+    items: dict[int, ItemRating]  # only those that could be rated
+    P_e: tuple[float, ...]
+
+
+class Rater:
+    def __init__(self, model: TextModel, name: str = "") -> None:
+        self.model = model.eval()
+        self.name = name
+        # Segmenting, scoring and the suicide check all start from the same encoding of the talk.
+        self._last_talk: tuple[tuple[Line, ...], Tensor] | None = None
+
+    def encode_talk(self, dialogue: Dialogue) -> Tensor:
+        last = self._last_talk
+        if last is None or last[0] != tuple(dialogue):
+            with torch.no_grad():
+                last = self._last_talk = tuple(dialogue), self.model.encoder(self.model.packer.talk([dialogue]))
+        return last[1]
+
+    @torch.no_grad()
+    def find_scenes(self, dialogue: Dialogue) -> list[tuple[int, ...]]:
+        """For each line, its scene and then any other items that its exchange bears on."""
+        found = self.model.segmenter(self.encode_talk(dialogue), [dialogue])
+        return [
+            (scene, *(item for item, present in enumerate(topics) if present and item not in (0, scene)))
+            for scene, topics in zip(
+                found.scene.argmax(-1).tolist(), (found.topics.sigmoid() > _TOPIC_THRESHOLD).tolist(), strict=True
+            )
+        ]
+
+    @torch.no_grad()
+    def suicide_probabilities(self, dialogue: Dialogue) -> list[float]:
+        """For each line, the probability that it reveals suicidality; 0 for the clinician's."""
+        found = self.model.segmenter(self.encode_talk(dialogue), [dialogue]).suicide.sigmoid().tolist()
+        return [0.0 if line.voice is Voice.CLINICIAN else p for line, p in zip(dialogue, found, strict=True)]
+
+    @torch.no_grad()
+    def rate_hamd17(self, dialogue: Dialogue, scenes: Scenes) -> Rating:
+        # A question that nobody answered is not evidence.
+        scenes = {item: lines for item, lines in scenes.items() if _answers(dialogue, lines)}
+        scene_lines = self.model.encoder(self.model.packer.scenes([dialogue], [scenes]))
+        scoring = self.model.mgmt(scene_lines, [scenes], self.encode_talk(dialogue), [dialogue])
+
+        weights = iter(scoring.scene_attention.tolist())
+        attention = {item: {line: next(weights) for line in lines} for item, lines in scenes.items()}
+        attention = {item: {line: found[line] for line in _answers(dialogue, list(found))} for item, found in attention.items()}
+        for item, manner in zip(OBSERVED, scoring.manner_attention.tolist(), strict=True):
+            attention.setdefault(item, dict(enumerate(manner)))  # the clinician's remarks count here
+
+        items = {}
+        for item, found in sorted(attention.items()):
+            logits = scoring.S[0, item - 1] / self.model.config.temperature
+            if logits.softmax(-1)[UNRATED] < 0.5:
+                probabilities = logits[: HAMD17.item(item).maximum + 1].softmax(-1).tolist()
+                items[item] = ItemRating(tuple(round(p, 4) for p in probabilities), _strongest(found))
+        return Rating(items, tuple(scoring.P_e[0].softmax(-1).tolist()))
+
+    @torch.no_grad()
+    def rate_phq8(self, dialogue: Dialogue) -> tuple[list[float], tuple[int, ...]]:
+        """The eight scores, and the answers that the network attended to most."""
+        scores, attention = self.model.phq8(self.encode_talk(dialogue), [len(dialogue)])
+        answers = {line: float(attention[line]) for line in _answers(dialogue, list(range(len(dialogue))))}
+        limited = [min(max(score, 0.0), item.maximum) for score, item in zip(scores[0].tolist(), PHQ8.items, strict=True)]
+        return [round(score, 2) for score in limited], _strongest(answers)
+
+
+def _answers(dialogue: Dialogue, lines: list[int]) -> list[int]:
+    return [line for line in lines if dialogue[line].voice is not Voice.CLINICIAN]
+
+
+def _strongest(attention: dict[int, float]) -> tuple[int, ...]:
+    return tuple(sorted(sorted(attention, key=attention.__getitem__)[-EVIDENCE_LINES:]))

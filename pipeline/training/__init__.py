@@ -1,0 +1,1 @@
+"""Training the text networks from labelled interviews."""

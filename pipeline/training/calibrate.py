@@ -1,0 +1,74 @@
+"""Sets a trained model's temperature, range and fusion on validation interviews, scored as users' are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hamd.models.scales import HAMD17
+from hamd.models.text.config import ModelConfig
+from hamd.models.text.dialogue import collect_scenes
+from hamd.models.text.fusion import Fusion, fused_level, total_distribution, total_range
+from hamd.models.text.model import TextModel
+from hamd.models.text.rater import Rater, Rating
+from hamd.training.examples import Example
+
+RANGE_COVERAGE = 0.9
+_FEWEST_INTERVIEWS = 10  # fewer would replace good settings with noise
+
+_Rated = list[tuple[Example, Rating]]
+
+
+def calibrated_config(model: TextModel, validation: Sequence[Example]) -> ModelConfig:
+    rater = Rater(model)
+    interviews = [example for example in validation if example.level is not None]
+    rated = [
+        (example, rater.rate_hamd17(example.dialogue, collect_scenes(rater.find_scenes(example.dialogue))))
+        for example in interviews
+    ]
+    if len(rated) < _FEWEST_INTERVIEWS:
+        return model.config
+    with_items = [(example, rating) for example, rating in rated if example.scores]
+    changes: dict[str, object] = {}
+    factor = 1.0
+    if len(with_items) >= _FEWEST_INTERVIEWS:
+        factor = min(np.geomspace(0.4, 4, 41).tolist(), key=lambda factor: _surprise(with_items, factor))
+        changes["temperature"] = round(model.config.temperature * factor, 3)
+        tails = np.arange(0.005, 0.3, 0.005).round(3).tolist()
+        enough = [tail for tail in tails if _coverage(with_items, factor, tail) >= RANGE_COVERAGE]
+        changes["range_tail"] = max(enough, default=tails[0])
+    # The scene fusion is the band of the total, which every record has anyway, so it must win outright.
+    candidates = (Fusion.WEIGHTED, Fusion.E2E, Fusion.SCENE)
+    changes["fusion"] = max(candidates, key=lambda fusion: _right_levels(rated, factor, fusion))
+    return model.config.model_copy(update=changes)
+
+
+def _softened(probabilities: Sequence[float], factor: float) -> list[float]:
+    powers = np.maximum(probabilities, 1e-5) ** (1 / factor)
+    return (powers / powers.sum()).tolist()
+
+
+def _totals(rating: Rating, factor: float) -> tuple[np.ndarray, int]:
+    items = rating.items.values()
+    return total_distribution(_softened(item.probabilities, factor) for item in items), sum(i.score for i in items)
+
+
+def _surprise(rated: _Rated, factor: float) -> float:
+    return -sum(
+        np.log(_softened(found.probabilities, factor)[score])
+        for example, rating in rated
+        for item, found in rating.items.items()
+        if (score := example.scores.get(item)) is not None
+    )
+
+
+def _coverage(rated: _Rated, factor: float, tail: float) -> float:
+    held = 0
+    for example, rating in rated:
+        missing_points = sum(item.maximum for item in HAMD17.items if item.number not in rating.items)
+        low, high = total_range(*_totals(rating, factor), missing_points, tail)
+        held += low <= example.total <= high
+    return held / len(rated)
+
+
+def _right_levels(rated: _Rated, factor: float, fusion: Fusion) -> int:
+    return sum(fused_level(fusion, rating.P_e, *_totals(rating, factor)) == example.level for example, rating in rated)

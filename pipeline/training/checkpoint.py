@@ -1,0 +1,59 @@
+"""The state of an unfinished training run, kept as safetensors so that it can go on after an interruption."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save
+
+from hamd.models.atomic import write_atomically
+from hamd.models.text.model import TextModel
+
+
+@dataclass(frozen=True)
+class Standing:
+    epochs: int
+    best_epoch: int
+    best_loss: float
+    best_weights: dict[str, torch.Tensor]
+
+    def after_epoch(self, validation_loss: float | None, model: TextModel) -> "Standing":
+        if validation_loss is None or validation_loss < self.best_loss or not self.best_weights:
+            return Standing(self.epochs + 1, self.epochs + 1, validation_loss or 0.0, model.own_weights())
+        return Standing(self.epochs + 1, self.best_epoch, self.best_loss, self.best_weights)
+
+
+class Checkpoint:
+    def __init__(self, path: Path | None, model: TextModel, optimiser: torch.optim.Optimizer, job: object) -> None:
+        self._path, self._model, self._optimiser = path, model, optimiser
+        # A digest, so that no transcript text is stored, and other data or options start afresh.
+        self._job = hashlib.sha256(repr((job, model.config)).encode()).hexdigest()
+
+    def store(self, standing: Standing) -> None:
+        if not self._path:
+            return
+        tensors = {f"now/{name}": tensor for name, tensor in self._model.own_weights().items()}
+        tensors |= {f"best/{name}": tensor for name, tensor in standing.best_weights.items()}
+        for index, state in self._optimiser.state_dict()["state"].items():
+            tensors |= {f"adam {index}/{name}": tensor.cpu() for name, tensor in state.items()}
+        counts = {"epochs": standing.epochs, "best_epoch": standing.best_epoch, "best_loss": standing.best_loss}
+        write_atomically(self._path, save(tensors, {"job": self._job} | {k: repr(v) for k, v in counts.items()}))
+
+    def restore(self) -> Standing | None:
+        if not self._path or not self._path.exists():
+            return None
+        with safe_open(self._path, "pt") as file:
+            facts = file.metadata()
+        if facts["job"] != self._job:
+            return None
+        parts: dict[str, dict[str, torch.Tensor]] = {}
+        for key, tensor in load_file(self._path).items():
+            part, name = key.split("/")
+            parts.setdefault(part, {})[name] = tensor.clone()
+        self._model.set_own_weights(parts.pop("now"))
+        best = parts.pop("best")
+        state = {int(part.split()[1]): tensors for part, tensors in parts.items()}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        return Standing(int(facts["epochs"]), int(facts["best_epoch"]), float(facts["best_loss"]), best)

@@ -1,0 +1,63 @@
+"""Reads the compact text format of the shipped model's corpus, which `corpus/LABELLING.md` describes."""
+
+import re
+from pathlib import Path
+
+from hamd.models.errors import HamdError
+from hamd.models.scales import HAMD17
+from hamd.models.text.dialogue import Line, Voice
+from hamd.training.examples import Example, LabelledLine
+
+_VOICES = {"C": Voice.CLINICIAN, "P": Voice.PATIENT, "O": Voice.OTHER}
+_TURN = re.compile(r"([CPO])(!?): (.+)")
+_SCENE = re.compile(r"@\d+(=[0-4-])?(\+\d+(=[0-4-])?)*")
+_SCORE = re.compile(r"(\d+)=([0-4-])")
+
+
+def is_corpus(folder: Path) -> bool:
+    return (folder / "LABELLING.md").is_file()
+
+
+def read_corpus(folder: Path) -> list[Example]:
+    return [example for path in sorted(folder.glob("*/*.txt")) for example in read_corpus_file(path)]
+
+
+def read_corpus_file(path: Path) -> list[Example]:
+    """A file's name starts with its batch, and a batch's name with its language."""
+    batch = path.stem.split("-")[0]
+    blocks = re.split(r"\n\s*\n", path.read_text(encoding="utf-8").strip())
+    examples = []
+    for number, block in enumerate(blocks, 1):
+        try:
+            examples.append(parse_entry(block, f"{path.stem}-{number}", batch))
+        except ValueError as error:
+            raise HamdError(f"{path}: entry {number}: {error}") from error
+    return examples
+
+
+def parse_entry(block: str, name: str, batch: str) -> Example:
+    lines: list[LabelledLine] = []
+    scores: dict[int, int | None] = {}
+    phq8: dict[int, float] = {}
+    items: tuple[int, ...] = ()
+    whole = block.startswith("# ")
+    for text in block.splitlines():
+        if turn := _TURN.fullmatch(text):
+            if not items:
+                raise ValueError("a turn comes before the first scene")
+            lines.append(LabelledLine(Line(_VOICES[turn[1]], turn[3]), items, bool(turn[2])))
+        elif text.startswith("# "):
+            name = text.split()[1]
+        elif text.startswith("phq:"):
+            phq8 = {item: float(score) for item, score in enumerate(text.split()[1:], 1)}
+        elif text.startswith("hamd:") or _SCENE.fullmatch(text):
+            scores |= {int(item): None if score == "-" else int(score) for item, score in _SCORE.findall(text)}
+            items = tuple(map(int, re.findall(r"[@+](\d+)", text)))
+        else:
+            raise ValueError(f"cannot read the line {text!r}")
+    for item, score in scores.items():
+        if not 1 <= item <= len(HAMD17.items) or (score or 0) > HAMD17.item(item).maximum:
+            raise ValueError(f"item {item} cannot be scored {score}")
+    rated = {item: score for item, score in scores.items() if score is not None}
+    level = HAMD17.level(sum(rated.values())) if whole and not HAMD17.coverage_gap(set(rated)) else None
+    return Example(name, batch, batch[:2], tuple(lines), scores, level, phq8, whole)

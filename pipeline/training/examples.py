@@ -1,0 +1,79 @@
+"""Labelled talk, as training reads it. Any label may be unknown."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hamd.models.scales import HAMD17, PHQ8, SUICIDE_ITEM
+from hamd.models.text.dialogue import Line, Scenes, collect_scenes
+from hamd.stages.dialogue import dialogue_of, items_of
+from hamd.stages.record import Assessment, Record
+
+
+class LabelledLine(NamedTuple):
+    line: Line
+    items: tuple[int, ...]  # its scene, then the other items that it bears on
+    suicidal: bool | None
+
+    def saying(self, text: str) -> "LabelledLine":
+        return self._replace(line=self.line._replace(text=text))
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    group: str  # examples of one group (a patient, a corpus batch) never straddle a split
+    language: str
+    lines: tuple[LabelledLine, ...]
+    scores: dict[int, int | None] = field(default_factory=dict)  # None: not rateable; absent: unknown
+    level: int | None = None  # index of the HAMD-17 band
+    phq8: dict[int, float] = field(default_factory=dict)
+    whole: bool = True  # an interview, not an excerpt
+    scenes_labelled: bool = True  # else the scenes are a model's, and teach the segmenter nothing
+
+    @property
+    def dialogue(self) -> list[Line]:
+        return [labelled.line for labelled in self.lines]
+
+    @property
+    def scenes(self) -> Scenes:
+        return collect_scenes([labelled.items for labelled in self.lines])
+
+    @property
+    def total(self) -> int:
+        return sum(score or 0 for score in self.scores.values())
+
+
+def example_from_record(record: Record, group: str | None = None, scenes_labelled: bool = True) -> Example:
+    """The labels in a record that has roles and scenes."""
+    assessment = record.assessment or Assessment()
+    given = {entry.item: entry.final_score for entry in assessment.items}
+    is_hamd = assessment.scale == HAMD17.key
+    scores = {item: None if score is None else round(score) for item, score in given.items()} if is_hamd else {}
+    lines = zip(dialogue_of(record), map(items_of, record.turns), _suicidal(record, assessment, scores), strict=True)
+    return Example(
+        id=record.id,
+        group=group or record.id,
+        language=record.language or "",
+        lines=tuple(LabelledLine(*parts) for parts in lines),
+        scores=scores,
+        level=_level(assessment, scores) if is_hamd else None,
+        phq8={item: score for item, score in given.items() if score is not None and assessment.scale == PHQ8.key},
+        scenes_labelled=scenes_labelled,
+    )
+
+
+def _level(assessment: Assessment, scores: dict[int, int | None]) -> int | None:
+    bands = [band.key for band in HAMD17.bands]
+    if assessment.total is not None:
+        return HAMD17.level(assessment.total)
+    if assessment.severity in bands:
+        return bands.index(assessment.severity)
+    rated = {item: score for item, score in scores.items() if score is not None}
+    return None if HAMD17.coverage_gap(set(rated)) else HAMD17.level(sum(rated.values()))
+
+
+def _suicidal(record: Record, assessment: Assessment, scores: dict[int, int | None]) -> list[bool | None]:
+    if assessment.suicide_evidence and scores.get(SUICIDE_ITEM) != 0:
+        return [index in assessment.suicide_evidence for index in range(len(record.turns))]
+    clear = not scores.get(SUICIDE_ITEM) and (assessment.suicide_flag is False or scores.get(SUICIDE_ITEM) == 0)
+    return [False if clear and not assessment.suicide_flag else None] * len(record.turns)

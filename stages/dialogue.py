@@ -1,0 +1,20 @@
+"""A record's turns in the form that the text networks read."""
+
+from hamd.models.text.dialogue import Line, Scenes, Voice, collect_scenes
+from hamd.stages.record import Record, Role, Turn
+
+_VOICES = {Role.CLINICIAN: Voice.CLINICIAN, Role.PATIENT: Voice.PATIENT, Role.OTHER: Voice.OTHER}
+
+
+def dialogue_of(record: Record) -> list[Line]:
+    """One line a turn, so that evidence indexes `turns`."""
+    return [Line(_VOICES[turn.role or Role.OTHER], turn.text or "") for turn in record.turns]
+
+
+def items_of(turn: Turn) -> tuple[int, ...]:
+    # Where a person chose the scene, the model's guess at other items no longer applies.
+    return (turn.item or 0, *(() if "item" in turn.corrected else turn.also))
+
+
+def scenes_of(record: Record) -> Scenes:
+    return collect_scenes([items_of(turn) for turn in record.turns])

@@ -1,0 +1,183 @@
+"""The interview record: what every stage reads and writes, and what labels and references look like."""
+
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from hamd.models.atomic import write_atomically
+from hamd.models.errors import HamdError
+from hamd.models.scales import HAMD17, load_scale, scale_keys
+from hamd.models.version import VERSION
+
+FORMAT = 1
+
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Scene = Annotated[int, Field(ge=0, le=len(HAMD17.items))]
+Score = int | Annotated[float, Field(allow_inf_nan=False)]
+
+
+def _if_known(default: Any = None) -> Any:
+    """A field that is left out of the file while it has its default."""
+    return Field(default=default, exclude_if=lambda value: value == default)
+
+
+class _Part(BaseModel):
+    # Fields that users add for their own purposes survive every stage.
+    model_config = ConfigDict(frozen=True, extra="allow", coerce_numbers_to_str=True)
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Role(StrEnum):
+    CLINICIAN = "clinician"
+    PATIENT = "patient"
+    OTHER = "other"
+
+
+class Word(_Part):
+    start: Seconds
+    end: Seconds
+    text: str
+
+
+class Turn(_Part):
+    start: Seconds | None = _if_known()
+    end: Seconds | None = _if_known()
+    speaker: str | None = _if_known()
+    role: Role | None = _if_known()
+    text: str | None = _if_known()
+    item: Scene | None = _if_known()
+    also: tuple[Scene, ...] = _if_known(())  # other items that this turn's exchange bears on
+    words: tuple[Word, ...] = _if_known(())
+    corrected: tuple[str, ...] = _if_known(())  # the fields that a person set; no stage overwrites them
+
+    @field_validator("role", mode="before")
+    @classmethod
+    def _in_any_case(cls, role: Any) -> Any:
+        return role.strip().lower() or None if isinstance(role, str) else role
+
+    def fill(self, **fields: Any) -> Self:
+        """Sets a stage's fields, except those that a person corrected."""
+        return self.replace(**{name: value for name, value in fields.items() if name not in self.corrected})
+
+
+class Review(_Part):
+    """A person's score for an item; null when they judged it not assessable."""
+
+    score: Score | None
+    time: datetime
+
+
+class ItemScore(_Part):
+    item: int
+    score: Score | None = None
+    probabilities: tuple[float, ...] | None = None
+    evidence: tuple[int, ...] = ()
+    needs_clinician: bool = _if_known(False)
+    review: Review | None = _if_known()
+
+    @property
+    def final_score(self) -> float | None:
+        """A person's score wins over the model's."""
+        return self.review.score if self.review else self.score
+
+
+class Assessment(_Part):
+    scale: str = HAMD17.key
+    items: tuple[ItemScore, ...] = ()
+    total: Score | None = None
+    total_range: tuple[Score, Score] | None = None
+    severity: str | None = None
+    fused_severity: str | None = None
+    reason: str | None = None
+    suicide_flag: bool | None = None
+    suicide_evidence: tuple[int, ...] = ()
+
+    @property
+    def borderline(self) -> bool:
+        return self.fused_severity not in (None, self.severity)
+
+    @model_validator(mode="after")
+    def _fits_its_scale(self) -> Self:
+        if self.scale not in scale_keys():
+            raise ValueError(f"unknown scale {self.scale!r}")
+        scale = load_scale(self.scale)
+        for entry in self.items:
+            if not 1 <= entry.item <= len(scale.items):
+                raise ValueError(f"{scale.title} has no item {entry.item}")
+            maximum = scale.item(entry.item).maximum
+            for score in (entry.score, entry.final_score):
+                if score is not None and not 0 <= score <= maximum:
+                    raise ValueError(f"item {entry.item} runs from 0 to {maximum}, but its score is {score}")
+        return self
+
+
+class Recording(_Part):
+    """Where the sound is. Several paths are parts of one interview, played end to end."""
+
+    paths: tuple[str, ...]
+    duration: Seconds | None = _if_known()
+
+
+class RoleDecision(_Part):
+    """How clearly the clinician stood out from the other speakers, from 0 to 1."""
+
+    margin: float
+    doubt: str | None = None  # why the roles cannot be trusted
+
+
+class Record(_Part):
+    format: int = FORMAT
+    id: str = ""
+    language: str | None = None
+    recording: Recording | None = _if_known()
+    patient_only: bool = _if_known(False)
+    made_by: dict[str, str] = _if_known({})  # the product version, and the model behind each stage
+    roles: RoleDecision | None = _if_known()
+    turns: tuple[Turn, ...]
+    acoustics: dict[str, float | None] | None = _if_known()
+    assessment: Assessment | None = _if_known()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_from_the_future(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(found := data.get("format"), int) and found > FORMAT:
+            raise ValueError(f"record format {found} is newer than this hamd reads ({FORMAT}): upgrade hamd")
+        return data
+
+    @field_validator("language")
+    @classmethod
+    def _without_region(cls, language: str | None) -> str | None:
+        return language.replace("_", "-").split("-")[0].strip().lower() if language else None
+
+    @property
+    def has_text(self) -> bool:
+        """Whether recognition has been done, by us or by a typist, even if it found no speech."""
+        return "transcribe" in self.made_by or any(turn.text is not None for turn in self.turns)
+
+    @property
+    def has_corrections(self) -> bool:
+        scores = self.assessment.items if self.assessment else ()
+        return any(turn.corrected for turn in self.turns) or any(entry.review for entry in scores)
+
+    def after(self, stage: str, model: str, **changes: Any) -> Self:
+        """This record with a stage's results, naming what made them."""
+        return self.replace(made_by={**self.made_by, "hamd": VERSION, stage: model}, **changes)
+
+
+def parse_record(text: str | bytes) -> Record:
+    try:
+        return Record.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        cause = first["msg"].removeprefix("Value error, ")
+        raise HamdError(f"not a valid record: {place}: {cause}" if place else f"not a valid record: {cause}") from None
+
+
+def write_record(record: Record, path: Path) -> None:
+    write_atomically(path, record.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,107 @@
+"""Stage 3: who is the clinician, by the paper's two rules over each speaker's whole talk."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from hamd.models.languages import Language, languages, normalise, split_units
+from hamd.stages.record import Record, Role, RoleDecision, Turn
+from hamd.stages.requirements import MissingStage, require_text, with_language
+
+METHOD = "question-library+keywords"
+CLEAR_MARGIN = 0.1
+_SIMILAR = 85  # of 100: how close by edit distance a stretch of a turn must be to a library question
+_KEYWORD_WEIGHT = 2.0  # keyword rates span about half the range of the share of library questions
+_PRIOR_WORDS = 8  # a speaker who says a word or two shows nothing
+
+
+@dataclass(frozen=True)
+class _Talk:
+    asking: float  # higher for a clinician
+    about_another: float  # higher for a relative
+    words: int
+
+
+def assign_roles(record: Record) -> Record:
+    """Gives each turn a role and records the margin. Roles that the record already holds are kept."""
+    require_text(record)
+    record = with_language(record)
+    if record.patient_only:
+        turns = tuple(turn.fill(role=turn.role or Role.PATIENT) for turn in record.turns)
+        return record.after("roles", "declared", turns=turns, roles=None)
+    if record.turns and all(turn.role for turn in record.turns):
+        return record
+    if record.turns and not any(turn.speaker or turn.role for turn in record.turns):
+        raise MissingStage("speakers", "diarize")
+
+    # Nothing is known of the talk in another language, but its borrowed words may still tell.
+    known = [languages()[record.language]] if record.language in languages() else list(languages().values())
+    talks = {
+        speaker: _measure([turn for turn in record.turns if _speaker(turn) == speaker], known)
+        for speaker in dict.fromkeys(filter(None, map(_speaker, record.turns)))
+    }
+    given = {speaker: turn.role for turn in record.turns if turn.role and (speaker := _speaker(turn))}
+    roles, decision = _decide(talks, given)
+    turns = tuple(turn.fill(role=turn.role or roles.get(_speaker(turn), Role.OTHER)) for turn in record.turns)
+    return record.after("roles", METHOD, turns=turns, roles=decision)
+
+
+def _speaker(turn: Turn) -> str:
+    return turn.speaker or turn.role or ""
+
+
+def _decide(talks: dict[str, _Talk], given: dict[str, Role]) -> tuple[dict[str, Role], RoleDecision]:
+    if len(talks) < 2:
+        doubt = "only one voice was found" if talks else "no speech was found"
+        return dict.fromkeys(talks, Role.OTHER), RoleDecision(margin=0, doubt=doubt)
+
+    roles = dict(given)
+    if Role.CLINICIAN not in roles.values() and (free := [name for name in talks if name not in roles]):
+        roles[max(free, key=lambda name: talks[name].asking)] = Role.CLINICIAN
+    if Role.PATIENT not in roles.values() and (free := [name for name in talks if name not in roles]):
+        # The patient answers the most and speaks of themself; a relative speaks of "him" or "her".
+        most = max(talks[name].words for name in free) or 1
+        likeness = {n: 0.25 * talks[n].words / most - talks[n].asking - 4 * talks[n].about_another for n in free}
+        roles[max(free, key=likeness.__getitem__)] = Role.PATIENT
+
+    asking = {role: talks[name].asking for name, role in roles.items()}
+    margin = min(max(asking.get(Role.CLINICIAN, 0) - asking.get(Role.PATIENT, 0), 0.0), 1.0)
+    unclear = margin < CLEAR_MARGIN and not {Role.CLINICIAN, Role.PATIENT} & set(given.values())
+    return roles, RoleDecision(margin=round(margin, 3), doubt="the roles are too close to call" if unclear else None)
+
+
+def _measure(turns: list[Turn], known: list[Language]) -> _Talk:
+    texts = [normalise(turn.text or "") for turn in turns]
+    words = sum(len(split_units(text)) for text in texts)
+
+    def rate(keywords: str) -> float:
+        patterns = [_pattern(getattr(language, keywords), language.spaced) for language in known]
+        return sum(len(pattern.findall(text)) for pattern in patterns for text in texts) / (words + _PRIOR_WORDS)
+
+    questions = [question for language in known for question in _normalised(language.questions)]
+    library_share = _library_matches(texts, questions) / (len(texts) + 1)
+    keyword_rate = rate("question_keywords") - rate("answer_keywords")
+    return _Talk((library_share + _KEYWORD_WEIGHT * keyword_rate) / 2, rate("companion_keywords"), words)
+
+
+def _library_matches(texts: list[str], questions: tuple[str, ...] | list[str]) -> int:
+    """How many turns hold something close to a library question."""
+    similarity = process.cdist(texts, questions, scorer=fuzz.partial_ratio, score_cutoff=_SIMILAR)
+    # A partial match would also find the answer "no" inside the question "have you noticed".
+    long_enough = np.array([len(text) for text in texts])[:, None] >= np.array([len(q) for q in questions]) * 0.8
+    return int((similarity * long_enough).any(axis=1).sum())
+
+
+@cache
+def _normalised(phrases: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(normalise, phrases))
+
+
+@cache
+def _pattern(keywords: tuple[str, ...], spaced: bool) -> re.Pattern[str]:
+    choices = "|".join(map(re.escape, sorted(_normalised(keywords), key=len, reverse=True)))
+    # The look-behind keeps the answer 没有 from being found inside the question 有没有.
+    return re.compile(rf"\b(?:{choices})\b" if spaced else f"(?!(?<=有)没有)(?:{choices})")
