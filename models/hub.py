@@ -1,11 +1,12 @@
 """Finds pretrained checkpoints: in a folder, in the cache, or by a first download."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from hamd.models.errors import HamdError
+from hamd.models.errors import ModelError
 
 DEFAULT_ASR_MODEL = "openai/whisper-large-v3-turbo"
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -27,41 +28,38 @@ def home() -> Path:
     return Path(os.environ.get(HOME_SETTING) or user_cache_path("hamd"))
 
 
-def checkpoint_folder(model: str, revision: str | None = None) -> Path:
-    """The folder of a hub id or local checkpoint. A cached one is returned without any network use."""
+def checkpoint_folder(model: str) -> Path:
+    """The folder of a hub id or local checkpoint."""
     if Path(model).is_dir():
         return Path(model)
+    return snapshot_folder(model, _FILES, ["*/*"], ["config.json", "tokenizer.json", "*.safetensors"])
+
+
+def snapshot_folder(model: str, wanted: list[str], unwanted: list[str], needed: list[str]) -> Path:
+    """Downloads the files that match the patterns. If the needed ones are cached, the network is not touched."""
     from huggingface_hub import snapshot_download
 
-    def snapshot(local: bool) -> Path:
-        return Path(
-            snapshot_download(
-                model,
-                revision=revision or REVISIONS.get(model),
-                cache_dir=home() / "hub" if os.environ.get(HOME_SETTING) else None,
-                allow_patterns=_FILES,
-                ignore_patterns=["*/*"],
-                local_files_only=local,
-            )
+    def snapshot(local: bool) -> Path | None:
+        folder = snapshot_download(
+            model,
+            revision=REVISIONS.get(model),
+            cache_dir=home() / "hub" if os.environ.get(HOME_SETTING) else None,
+            allow_patterns=wanted,
+            ignore_patterns=unwanted,
+            local_files_only=local,
         )
+        return Path(folder) if all(any(Path(folder).glob(pattern)) for pattern in needed) else None
 
+    with suppress(OSError, ValueError):
+        if cached := snapshot(local=True):
+            return cached
     try:
-        folder = snapshot(local=True)
-        if _is_complete(folder):
-            return folder
-    except (OSError, ValueError):
-        pass
-    try:
-        folder = snapshot(local=False)
+        downloaded = snapshot(local=False)
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
-        raise HamdError(
+        raise ModelError(
             f"the model {model} is not a folder or in the cache, and could not be downloaded "
-            f"({str(error).strip().splitlines()[0]}). For a machine without internet, see `hamd download`"
+            f"({str(error).strip().partition(chr(10))[0]}). For a machine without internet, see `hamd download`"
         ) from error
-    if not _is_complete(folder):
-        raise HamdError(f"the model {model} lacks config.json, tokenizer.json or safetensors weights")
-    return folder
-
-
-def _is_complete(folder: Path) -> bool:
-    return all(any(folder.glob(name)) for name in ("config.json", "tokenizer.json", "*.safetensors"))
+    if not downloaded:
+        raise ModelError(f"the model {model} lacks one of {', '.join(needed)}")
+    return downloaded

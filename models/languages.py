@@ -54,11 +54,15 @@ def normalise(text: str) -> str:
     return _SPACE_BY_HAN.sub("", " ".join(kept.split()))
 
 
+def is_unspaced(character: str) -> bool:
+    return bool(_UNSPACED_CHARACTER.match(character))
+
+
 def join_text(parts: list[str]) -> str:
     """Joins words or turns, with a space between them unless the script uses none."""
     joined: list[str] = []
     for part in filter(None, map(str.strip, parts)):
-        if joined and not (_UNSPACED_CHARACTER.match(joined[-1][-1]) or _UNSPACED_CHARACTER.match(part[0])):
+        if joined and not (is_unspaced(joined[-1][-1]) or is_unspaced(part[0])):
             joined.append(" ")
         joined.append(part)
     return "".join(joined)

@@ -1,11 +1,8 @@
 """Turns off the telemetry that our dependencies enable by default."""
 
 import os
-import sys
 
 
 def disable_telemetry() -> None:
     """Call before any of these libraries is imported: they read the settings, or report, on import."""
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1", PYANNOTE_METRICS_ENABLED="0")
-    # OpenVINO has no switch but a file in the user's home; it uses a silent stub when this import fails.
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]

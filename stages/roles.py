@@ -12,6 +12,7 @@ from hamd.stages.record import Record, Role, RoleDecision, Turn
 from hamd.stages.requirements import MissingStage, require_text, with_language
 
 METHOD = "question-library+keywords"
+ONE_VOICE = "only one voice was found; declare answers recorded without an interviewer with --patient-only"
 CLEAR_MARGIN = 0.1
 _SIMILAR = 85  # of 100: how close by edit distance a stretch of a turn must be to a library question
 _KEYWORD_WEIGHT = 2.0  # keyword rates span about half the range of the share of library questions
@@ -25,16 +26,29 @@ class _Talk:
     words: int
 
 
-def assign_roles(record: Record) -> Record:
-    """Gives each turn a role and records the margin. Roles that the record already holds are kept."""
+def has_speakers(record: Record) -> bool:
+    return not record.turns or any(turn.speaker or turn.role for turn in record.turns)
+
+
+def without_speakers(record: Record) -> Record:
+    """The roles of a transcript that cannot have any. It is not scored, but its words can still be checked."""
+    doubt = "the transcript does not say who speaks; declare answers without an interviewer with --patient-only"
+    turns = tuple(turn.fill(role=Role.OTHER) for turn in record.turns)
+    return record.after("roles", METHOD, turns=turns, roles=RoleDecision(margin=0, doubt=doubt))
+
+
+def assign_roles(record: Record, afresh: bool = False) -> Record:
+    """Gives each turn a role and records the margin. Roles that came with the record are kept, unless `afresh`."""
     require_text(record)
     record = with_language(record)
+    if (afresh and all(turn.speaker for turn in record.turns)) or (record.patient_only and record.roles):
+        record = record.replace(turns=tuple(turn.fill(role=None) for turn in record.turns), roles=None)
     if record.patient_only:
         turns = tuple(turn.fill(role=turn.role or Role.PATIENT) for turn in record.turns)
         return record.after("roles", "declared", turns=turns, roles=None)
     if record.turns and all(turn.role for turn in record.turns):
-        return record
-    if record.turns and not any(turn.speaker or turn.role for turn in record.turns):
+        return record.after("roles", record.made_by.get("roles", "given"))
+    if not has_speakers(record):
         raise MissingStage("speakers", "diarize")
 
     # Nothing is known of the talk in another language, but its borrowed words may still tell.
@@ -55,7 +69,7 @@ def _speaker(turn: Turn) -> str:
 
 def _decide(talks: dict[str, _Talk], given: dict[str, Role]) -> tuple[dict[str, Role], RoleDecision]:
     if len(talks) < 2:
-        doubt = "only one voice was found" if talks else "no speech was found"
+        doubt = ONE_VOICE if talks else "no speech was found"
         return dict.fromkeys(talks, Role.OTHER), RoleDecision(margin=0, doubt=doubt)
 
     roles = dict(given)

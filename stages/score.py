@@ -9,6 +9,7 @@ from hamd.models.text.fusion import Fusion, fused_level, total_distribution
 from hamd.stages.dialogue import dialogue_of, scenes_of
 from hamd.stages.record import Assessment, ItemScore, Record, Role
 from hamd.stages.requirements import MissingStage, require_roles, with_language
+from hamd.stages.roles import ONE_VOICE
 from hamd.stages.suicide import suicidal_turns
 from hamd.stages.totals import score_distribution, with_totals
 
@@ -62,10 +63,10 @@ def _unreadable(record: Record, trained_languages: tuple[str, ...]) -> str | Non
 
 def _unclear_roles(record: Record) -> str | None:
     roles = {turn.role for turn in record.turns}
-    if len({turn.speaker or turn.role for turn in record.turns}) == 1 and not record.patient_only:
-        return "only one voice was found; declare answers recorded without an interviewer with --patient-only"
     if record.roles and record.roles.doubt:
         return record.roles.doubt
+    if len(roles) == 1 and not record.patient_only:
+        return ONE_VOICE
     if Role.PATIENT not in roles:
         return "no turn is the patient's"
     return None if Role.CLINICIAN in roles or record.patient_only else "no turn is the clinician's"

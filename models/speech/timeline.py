@@ -5,6 +5,7 @@ from typing import NamedTuple
 SAMPLE_RATE = 16_000  # Hz
 FRAME_SAMPLES = 320  # one position of Whisper's encoder
 FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES  # frames a second
+CELL_FRAMES = 4  # voices are told apart cell by cell; spans of speech and windows hold whole cells
 WINDOW_FRAMES = 30 * FRAME_RATE
 
 

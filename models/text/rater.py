@@ -70,7 +70,9 @@ class Rater:
 
         weights = iter(scoring.scene_attention.tolist())
         attention = {item: {line: next(weights) for line in lines} for item, lines in scenes.items()}
-        attention = {item: {line: found[line] for line in _answers(dialogue, list(found))} for item, found in attention.items()}
+        attention = {
+            item: {line: found[line] for line in _answers(dialogue, list(found))} for item, found in attention.items()
+        }
         for item, manner in zip(OBSERVED, scoring.manner_attention.tolist(), strict=True):
             attention.setdefault(item, dict(enumerate(manner)))  # the clinician's remarks count here
 
@@ -87,7 +89,9 @@ class Rater:
         """The eight scores, and the answers that the network attended to most."""
         scores, attention = self.model.phq8(self.encode_talk(dialogue), [len(dialogue)])
         answers = {line: float(attention[line]) for line in _answers(dialogue, list(range(len(dialogue))))}
-        limited = [min(max(score, 0.0), item.maximum) for score, item in zip(scores[0].tolist(), PHQ8.items, strict=True)]
+        limited = [
+            min(max(score, 0.0), item.maximum) for score, item in zip(scores[0].tolist(), PHQ8.items, strict=True)
+        ]
         return [round(score, 2) for score in limited], _strongest(answers)
 
 

@@ -1,0 +1,38 @@
+"""The `hamd` command. Each module here holds thin commands, which import the work only when they run."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from hamd.cli import download, stages, train
+from hamd.cli.shared import EXIT_FAILED, EXIT_USAGE, complain
+from hamd.models.errors import HamdError, UsageError
+from hamd.models.version import VERSION
+
+# Typer's own tracebacks can print local variables, which here hold transcripts.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+stages.register(app)
+app.command()(train.train)
+app.command()(download.download)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hamd {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _hamd(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """HAMD-17 depression scores from recorded interviews, on your own machine. A research aid, not a diagnosis."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="hamd")
+    except (HamdError, OSError) as error:
+        complain(str(error))
+        sys.exit(EXIT_USAGE if isinstance(error, UsageError) else EXIT_FAILED)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hamd.models.scales import HAMD17, PHQ8, SUICIDE_ITEM
 from hamd.models.text.dialogue import Line, Scenes, collect_scenes
 from hamd.stages.dialogue import dialogue_of, items_of
-from hamd.stages.record import Assessment, Record
+from hamd.stages.record import Assessment, ItemScore, Record, Role, Turn
 
 
 class LabelledLine(NamedTuple):
@@ -77,3 +77,21 @@ def _suicidal(record: Record, assessment: Assessment, scores: dict[int, int | No
         return [index in assessment.suicide_evidence for index in range(len(record.turns))]
     clear = not scores.get(SUICIDE_ITEM) and (assessment.suicide_flag is False or scores.get(SUICIDE_ITEM) == 0)
     return [False if clear and not assessment.suicide_flag else None] * len(record.turns)
+
+
+def record_from_example(example: Example) -> Record:
+    """The example as a HAMD-17 reference record."""
+    turns = [
+        Turn(role=Role[line.voice.name], text=line.text, item=items[0], also=items[1:])
+        for line, items, _ in example.lines
+    ]
+    marked = tuple(index for index, labelled in enumerate(example.lines) if labelled.suicidal)
+    rated = example.level is not None
+    assessment = Assessment(
+        items=tuple(ItemScore(item=item.number, score=example.scores.get(item.number)) for item in HAMD17.items),
+        total=example.total if rated else None,
+        severity=HAMD17.severity(example.total) if rated else None,
+        suicide_flag=bool(marked),
+        suicide_evidence=marked,
+    )
+    return Record(id=example.id, language=example.language, turns=tuple(turns), assessment=assessment)

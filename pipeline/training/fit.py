@@ -52,7 +52,9 @@ def fit(
 
     frozen = None if options.tune_encoder else _FrozenEncoder(model)
     remaining = range(standing.epochs * steps, total)
-    batches = frozen.batches(training, remaining, options) if frozen else _augmented(model, training, remaining, options)
+    batches = (
+        frozen.batches(training, remaining, options) if frozen else _augmented(model, training, remaining, options)
+    )
     for step in remaining:
         if standing.epochs - standing.best_epoch >= options.patience:
             break
@@ -94,7 +96,9 @@ def _augmented(
     # On a CPU the encoder wants every core; a GPU would wait for the text to be prepared.
     workers = min(4, (os.cpu_count() or 1) - 1) if on_gpu else 0
     dataset = AugmentedBatches(examples, model.packer, options)
-    loader = DataLoader(dataset, None, sampler=steps, num_workers=workers, collate_fn=_same, generator=torch.Generator())
+    loader = DataLoader(
+        dataset, None, sampler=steps, num_workers=workers, collate_fn=_same, generator=torch.Generator()
+    )
     for batch, (talk, scenes) in loader:
         with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu), torch.nn.utils.parametrize.cached():
             encoded = batch, model.encoder(talk), model.encoder(scenes)

@@ -1,0 +1,45 @@
+"""What recognition needs from a Whisper checkpoint, whichever hardware runs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+VOICE_BLOCKS = 2  # after this many encoder blocks, the activations still tell who speaks
+LONGEST_TEXT = 448  # tokens that the decoder can hold, prompt included
+
+
+Encoded = Any  # [windows, states, width] encoder outputs, in the engine's own kind of array
+
+
+@dataclass(frozen=True)
+class Decoded:
+    tokens: list[int]
+    log_probability: float  # mean over the tokens
+    no_speech: float
+
+
+@dataclass(frozen=True)
+class Alignment:
+    starts: np.ndarray  # the state at which each token begins, then the one at which the last token ends
+    probabilities: np.ndarray
+
+
+class Engine(Protocol):
+    batch_size: int
+
+    def front(self, mel: np.ndarray) -> np.ndarray:
+        """[frames, width] activations of one window after the first `VOICE_BLOCKS` blocks."""
+
+    def finish(self, fronts: Sequence[np.ndarray]) -> Encoded:
+        """Runs the rest of the encoder."""
+
+    def languages(self, encoded: Encoded) -> list[dict[str, float]]:
+        """For each window, the probability of each language token."""
+
+    def generate(self, encoded: Encoded, prompt: list[int]) -> list[Decoded]:
+        """Greedy decoding."""
+
+    def align(self, encoded: Encoded, task: list[int], texts: list[list[int]], lengths: list[int]) -> list[Alignment]:
+        """Places each window's tokens among its first `lengths` states."""

@@ -1,0 +1,37 @@
+"""pyannote.audio's pipelines, as the second diarizer."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from hamd.models.device import choose_device
+from hamd.models.errors import UsageError
+from hamd.models.hub import snapshot_folder
+from hamd.models.speech.timeline import SAMPLE_RATE
+
+_TOKEN_ADVICE = (
+    "pyannote's models are gated: accept the terms on the model's page at huggingface.co and set HF_TOKEN, "
+    "or give a folder that holds the pipeline with --diarizer-model"
+)
+
+
+class PyannoteDiarizer:
+    def __init__(self, model: str, device: str | None) -> None:
+        self.name = model
+        try:
+            from pyannote.audio import Pipeline
+        except (ImportError, OSError) as error:
+            raise UsageError(f'--diarizer pyannote needs its extra: pip install ".[pyannote]" ({error})') from error
+        try:
+            # From a folder, the library makes no network request of its own.
+            folder = Path(model) if Path(model).exists() else snapshot_folder(model, ["*"], [], ["config.yaml"])
+            self._pipeline = Pipeline.from_pretrained(folder).to(choose_device(device))
+        except Exception as error:  # the library raises whatever its configuration's classes raise
+            raise UsageError(f"cannot load the pyannote pipeline {model}: {error}. {_TOKEN_ADVICE}") from error
+
+    def __call__(self, samples: np.ndarray, speakers: int | None) -> list[tuple[float, float, str]]:
+        """Start, end and speaker of each turn, without overlaps."""
+        waveform = {"waveform": torch.from_numpy(samples.astype(np.float32))[None], "sample_rate": SAMPLE_RATE}
+        found = self._pipeline(waveform, num_speakers=speakers).exclusive_speaker_diarization
+        return [(part.start, part.end, str(speaker)) for part, _, speaker in found.itertracks(yield_label=True)]

@@ -1,0 +1,122 @@
+"""What a folder run shows in the terminal. No transcript text appears there."""
+
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+from hamd.cli.shared import complain, printable
+from hamd.folder.output import OutputFolder
+from hamd.folder.run import FolderResult, Watcher
+from hamd.models.errors import HamdError
+from hamd.readers import Source
+from hamd.stages.record import Assessment
+
+_LOG_SECONDS = 30  # between progress lines, when they go to a file
+_SUMMARY_ROWS = 40
+_FLAGS = {True: "FLAGGED", False: "nothing detected", None: "not checked"}
+
+
+class ProgressLine:
+    """A bar with the time left; in a log, a plain line now and then."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+        self._bar = Progress(
+            *columns, TextColumn("{task.fields[left]}"), console=self._console, transient=True, refresh_per_second=2,
+            disable=not self._console.is_terminal,
+        )  # fmt: skip
+        self._task = self._bar.add_task("Starting", total=1, left="")
+        self._began = self._logged = time.monotonic()
+        self._activity = ""
+
+    def __enter__(self) -> "ProgressLine":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bar.stop()
+
+    def show(self, activity: str, fraction: float) -> None:
+        now = time.monotonic()
+        if fraction <= 0:
+            self._began = now
+        left = f"{timedelta(seconds=round((now - self._began) * (1 / fraction - 1)))} left" if fraction > 0 else ""
+        self._bar.update(self._task, description=printable(activity), completed=fraction, left=left)
+        if not self._console.is_terminal and (now - self._logged > _LOG_SECONDS or not self._activity):
+            self._logged, self._activity = now, activity
+            self._console.print(f"{printable(activity)}: {fraction:.0%} {left}".strip(), markup=False, soft_wrap=True)
+
+
+class RunDisplay:
+    def __init__(self) -> None:
+        self._line = ProgressLine()
+        self._sizes: dict[str, int] = {}  # of the interviews still to do; work grows with the bytes
+        self._count = self._done_bytes = self._total_bytes = 0
+
+    def __enter__(self) -> Watcher:
+        self._line.__enter__()
+        return Watcher(self._planned, self._progress, self._finished, lambda f: complain(f"{f.path}: {f.cause}"))
+
+    def __exit__(self, *error: object) -> None:
+        self._line.__exit__()
+
+    def _planned(self, sources: Sequence[Source]) -> None:
+        self._sizes = {source.id: sum(p.stat().st_size for p in source.files if p.exists()) + 1 for source in sources}
+        self._count, self._total_bytes = len(sources), sum(self._sizes.values())
+
+    def _progress(self, activity: str, fraction: float) -> None:
+        if not self._sizes or activity.startswith("Preparing"):  # a job of its own, not part of any recording's
+            self._line.show(activity, fraction)
+            return
+        name, size = next(iter(self._sizes.items()))
+        place = f"{self._count - len(self._sizes) + 1}/{self._count}"
+        self._line.show(f"{place} {name}: {activity}", (self._done_bytes + fraction * size) / self._total_bytes)
+
+    def _finished(self, source: Source) -> None:
+        self._done_bytes += self._sizes.pop(source.id)
+        if self._sizes:
+            self._progress("Working", 0.0)
+
+
+def print_summary(result: FolderResult, output: Path, scored: bool) -> None:
+    console = Console(markup=False, highlight=False)
+    if scored and (found := _assessments(OutputFolder(output), result.processed + result.unchanged)):
+        table = Table("interview", "total", "range", "severity", "suicide", "note", box=None)
+        table.columns[0].overflow = "fold"
+        for name in sorted(found, key=lambda name: (not found[name].suicide_flag, name))[:_SUMMARY_ROWS]:
+            table.add_row(
+                *map(Text, _row(printable(name), found[name])), style="red" if found[name].suicide_flag else ""
+            )
+        console.print(table)
+        flagged = sum(bool(assessment.suicide_flag) for assessment in found.values())
+        console.print(
+            f"{flagged} of {len(found)} flagged for suicidal talk. All scores: {output / 'scores.csv'}", soft_wrap=True
+        )
+    counts = f"{len(result.processed)} processed, {len(result.unchanged)} up to date, {len(result.failures)} failed"
+    console.print(f"{counts}. Results are in {output}", soft_wrap=True)
+
+
+def _assessments(folder: OutputFolder, names: list[str]) -> dict[str, Assessment]:
+    found = {}
+    for name in names:
+        try:
+            if assessment := folder.read(name).assessment:
+                found[name] = assessment
+        except HamdError as error:
+            complain(f"{folder.record_path(name)}: {error}")
+    return found
+
+
+def _row(name: str, found: Assessment) -> list[str]:
+    if found.total is None:
+        return [name, "-", "-", "-", _FLAGS[found.suicide_flag], found.reason or ""]
+    bounds = "{}-{}".format(*found.total_range) if found.total_range else "-"
+    note = f"borderline {found.fused_severity}" if found.borderline else ""
+    return [name, f"{found.total:g}", bounds, found.severity or "", _FLAGS[found.suicide_flag], note]

@@ -1,0 +1,31 @@
+"""`hamd download`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hamd.cli.shared import AsrModel, Model
+from hamd.models.hub import HOME_SETTING, checkpoint_folder
+from hamd.options import Options
+
+
+def download(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the models.")],
+    asr_model: AsrModel = Options.asr_model,
+    model: Model = None,
+    encoder: Annotated[list[str] | None, typer.Option(metavar="ID", help="Another text encoder to fetch.")] = None,
+) -> None:
+    """Gather the models for a machine without internet."""
+    from hamd.cli.display import ProgressLine
+    from hamd.models.speech.conversion import converted_folder
+    from hamd.models.text.config import SHIPPED_MODEL, read_config
+
+    os.environ[HOME_SETTING] = str(folder.absolute())
+    for name in (read_config(model or SHIPPED_MODEL).encoder, *(encoder or ())):
+        checkpoint_folder(name)
+    whisper = checkpoint_folder(asr_model)
+    with ProgressLine() as line:
+        converted_folder(whisper, line.show)
+    print(f"Copy {folder} to the other machine, and set {HOME_SETTING} to its path there.")

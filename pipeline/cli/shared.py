@@ -1,0 +1,26 @@
+"""Options and conventions that several commands share."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+EXIT_FAILED = 1  # some input could not be processed
+EXIT_USAGE = 2
+
+Language = Annotated[str | None, typer.Option(help="Language code, such as en or zh.  [default: detected]")]
+AsrModel = Annotated[str, typer.Option(metavar="ID_OR_DIR", help="Whisper checkpoint.")]
+ScaleName = Annotated[str, typer.Option(metavar="hamd17|phq8", help="Rating scale.")]
+Model = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder from `hamd train`.  [default: shipped]")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N.  [default: a GPU if there is one]")]
+
+
+def printable(text: str) -> str:
+    """File names can hold terminal control codes."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+
+
+def complain(message: str) -> None:
+    print(f"hamd: {printable(message)}", file=sys.stderr)

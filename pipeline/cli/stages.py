@@ -1,0 +1,85 @@
+"""`hamd run` and the commands of the single stages, which share their options."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hamd.cli.shared import EXIT_FAILED, AsrModel, Device, Language, Model, ScaleName
+from hamd.options import Options, Stage
+
+_HELP = {
+    Stage.RUN: "Score recordings or transcripts: every stage that each still needs.",
+    Stage.DIARIZE: "Find who speaks when.",
+    Stage.TRANSCRIBE: "Recognise the words, and give them to the speakers if those are known.",
+    Stage.ROLES: "Tell the clinician from the patient.",
+    Stage.SEGMENT: "Find the HAMD-17 scene of each turn.",
+    Stage.SCORE: "Score the items and check for suicidal talk.",
+}
+
+
+def register(app: typer.Typer) -> None:
+    for stage in Stage:
+        app.command(stage, help=_HELP[stage])(_command(stage))
+
+
+def _command(stage: Stage) -> Callable[..., None]:
+    def command(
+        inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files or folders.")],
+        output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="Folder for the results.")],
+        language: Language = None,
+        asr_model: AsrModel = Options.asr_model,
+        scale: ScaleName = Options.scale,
+        model: Model = None,
+        device: Device = None,
+        speakers: Annotated[int | None, typer.Option(min=1, max=6, help="Number of voices, if known.")] = None,
+        patient_only: Annotated[bool, typer.Option("--patient-only", help="There is no interviewer.")] = False,
+        prefer_transcripts: Annotated[
+            bool, typer.Option("--prefer-transcripts", help="Use a recording's transcript, where it has one.")
+        ] = False,
+        vocabulary: Annotated[
+            str, typer.Option(metavar="TERM,...", help="Drug names and other terms for the recogniser to expect.")
+        ] = "",
+        diarizer: Annotated[str, typer.Option(metavar="builtin|pyannote", help="Diarizer.")] = Options.diarizer,
+        diarizer_model: Annotated[
+            str, typer.Option(metavar="ID_OR_DIR", help="The pipeline for --diarizer pyannote.")
+        ] = Options.diarizer_model,
+        fusion: Annotated[
+            str | None, typer.Option(metavar="e2e|scene|weighted", help="How fused_severity is decided.")
+        ] = None,
+        jobs: Annotated[int | None, typer.Option(min=1, help="Interviews at a time.  [default: what fits]")] = None,
+        scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to use.")] = None,
+    ) -> None:
+        from hamd.cli.display import RunDisplay, print_summary
+        from hamd.folder.run import run_folder
+
+        options = Options(
+            language=language,
+            asr_model=asr_model,
+            vocabulary=tuple(filter(None, map(str.strip, vocabulary.replace("，", ",").split(",")))),
+            diarizer=diarizer,
+            diarizer_model=diarizer_model,
+            speakers=speakers,
+            patient_only=patient_only,
+            scale=scale,
+            model=model,
+            fusion=fusion,
+            device=device,
+        )
+        with RunDisplay() as watcher:
+            result = run_folder(
+                inputs,
+                output,
+                options,
+                stage=stage,
+                prefer_transcripts=prefer_transcripts,
+                jobs=jobs,
+                scheduler=scheduler,
+                watcher=watcher,
+            )
+        print_summary(result, output, scored=stage in (Stage.RUN, Stage.SCORE))
+        if result.failures:
+            raise typer.Exit(EXIT_FAILED)
+
+    return command

@@ -1,0 +1,5 @@
+"""`hamd train`"""
+
+
+def train() -> None:
+    """Train a model on labelled interviews."""

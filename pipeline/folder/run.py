@@ -1,0 +1,104 @@
+"""Takes files and folders through a stage, or through all of them, into an output folder."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from hamd.folder.output import OutputFolder
+from hamd.folder.plan import Planner, Task
+from hamd.folder.workers import perform_all
+from hamd.interview import Pipeline
+from hamd.models.errors import HamdError, UsageError
+from hamd.models.progress import Progress, silent
+from hamd.options import Options, Stage
+from hamd.readers import Source, find_sources
+from hamd.reports import write_folder_reports
+from hamd.stages.record import Record
+
+
+@dataclass(frozen=True)
+class Failure:
+    id: str
+    path: Path
+    cause: str
+
+
+@dataclass
+class FolderResult:
+    processed: list[str] = field(default_factory=list)  # ids
+    unchanged: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Hooks for showing a run as it goes."""
+
+    planned: Callable[[Sequence[Source]], None] = lambda sources: None
+    progress: Progress = silent
+    finished: Callable[[Source], None] = lambda source: None
+    failed: Callable[[Failure], None] = lambda failure: None
+
+
+def run_folder(
+    inputs: Path | str | Sequence[Path | str],
+    output: Path | str,
+    options: Options | None = None,
+    *,
+    stage: Stage = Stage.RUN,
+    prefer_transcripts: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    watcher: Watcher | None = None,
+) -> FolderResult:
+    """An input that cannot be processed is listed among the failures and does not stop the others."""
+    options, watcher, folder = options or Options(), watcher or Watcher(), OutputFolder(Path(output).absolute())
+    options = replace(options, model=Path(options.model).absolute() if options.model else None)
+    Pipeline(options)  # refuses wrong options before anything is written
+    paths = [Path(path).absolute() for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
+    sources = find_sources(paths, skip=folder.path)
+    if not sources:
+        raise UsageError(f"no recordings or transcripts were found in {', '.join(map(str, paths))}")
+    scores = stage in (Stage.RUN, Stage.SCORE)
+    result = FolderResult()
+
+    def fail(source: Source, cause: object) -> None:
+        unread = source.recordings and stage is Stage.RUN and not prefer_transcripts
+        result.failures.append(Failure(source.id, source.files[0 if unread else -1], str(cause)))
+        watcher.failed(result.failures[-1])
+
+    with folder.exclusively(watcher.progress):
+        if scores:
+            folder.claim_scale(options.scale)
+        planner, tasks = Planner(folder, stage, options, prefer_transcripts), []
+        for source in sources:
+            try:
+                if task := planner.plan(source):
+                    tasks.append(task)
+                else:
+                    result.unchanged.append(source.id)
+            except (HamdError, OSError) as error:
+                fail(source, error)
+
+        watcher.planned([task.source for task in tasks])
+        for task, outcome in perform_all(tasks, options, jobs, scheduler, watcher.progress):
+            try:
+                if isinstance(outcome, str):
+                    raise HamdError(outcome)
+                _store(folder, task, outcome)
+                result.processed.append(task.source.id)
+            except (HamdError, OSError) as error:
+                fail(task.source, error)
+            watcher.finished(task.source)
+        if scores:
+            write_folder_reports(folder, {failure.id: failure.cause for failure in result.failures})
+    return result
+
+
+def _store(folder: OutputFolder, task: Task, record: Record) -> None:
+    written = folder.save(record, task.based_on)
+    # The provenance goes second: a crash between the two writes then only repeats work.
+    if provenance := task.provenance:
+        folder.set_provenance(record.id, provenance.model_copy(update={"written": written}))
+    elif earlier := folder.provenance(record.id):  # a stage ran in place, perhaps with other settings
+        folder.set_provenance(record.id, earlier.model_copy(update={"written": written, "scoring": ""}))

@@ -1,0 +1,37 @@
+"""The settings that decide an interview's result."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from hamd.models.hub import DEFAULT_ASR_MODEL
+
+BUILT_IN_DIARIZER = "builtin"
+PYANNOTE_DIARIZER = "pyannote"
+DEFAULT_PYANNOTE_MODEL = "pyannote/speaker-diarization-community-1"
+
+
+class Stage(StrEnum):
+    """Each is a method of `Pipeline` and a command."""
+
+    RUN = "run"
+    DIARIZE = "diarize"
+    TRANSCRIBE = "transcribe"
+    ROLES = "roles"
+    SEGMENT = "segment"
+    SCORE = "score"
+
+
+@dataclass(frozen=True)
+class Options:
+    language: str | None = None  # detected
+    asr_model: str = DEFAULT_ASR_MODEL
+    vocabulary: tuple[str, ...] = ()
+    diarizer: str = BUILT_IN_DIARIZER
+    diarizer_model: str = DEFAULT_PYANNOTE_MODEL
+    speakers: int | None = None  # detected
+    patient_only: bool = False
+    scale: str = "hamd17"
+    model: Path | None = None  # the shipped one
+    fusion: str | None = None  # the model's own
+    device: str | None = None  # a GPU if there is one

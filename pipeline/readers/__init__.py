@@ -1,0 +1,18 @@
+"""Turns the files that users bring into records."""
+
+from pathlib import Path
+
+from hamd.models.errors import HamdError
+from hamd.readers.sources import Source, find_sources, read_source, source_of
+
+__all__ = ["Source", "find_sources", "read_interview", "read_source"]
+
+from hamd.stages.record import Record
+
+
+def read_interview(path: Path | str) -> Record:
+    """A recording or transcript as a record that holds what is known so far."""
+    try:
+        return read_source(source_of(Path(path)))
+    except HamdError as error:
+        raise HamdError(f"{path}: {error}") from error
