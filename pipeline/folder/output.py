@@ -99,6 +99,10 @@ class OutputFolder:
         finally:
             lock.release()
 
+    def records_held(self) -> FileLock:
+        """While this lock is held, no record changes."""
+        return self._lock("records")
+
     def _lock(self, name: str) -> FileLock:
         make_private_folder(self.bookkeeping)
         return FileLock(self.bookkeeping / f"{name}.lock", mode=0o600)

@@ -47,6 +47,7 @@ def run_folder(
     *,
     stage: Stage = Stage.RUN,
     prefer_transcripts: bool = False,
+    join: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     watcher: Watcher | None = None,
@@ -56,7 +57,7 @@ def run_folder(
     options = replace(options, model=Path(options.model).absolute() if options.model else None)
     Pipeline(options)  # refuses wrong options before anything is written
     paths = [Path(path).absolute() for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
-    sources = find_sources(paths, skip=folder.path)
+    sources = find_sources(paths, skip=folder.path, join=join)
     if not sources:
         raise UsageError(f"no recordings or transcripts were found in {', '.join(map(str, paths))}")
     scores = stage in (Stage.RUN, Stage.SCORE)
@@ -91,7 +92,7 @@ def run_folder(
                 fail(task.source, error)
             watcher.finished(task.source)
         if scores:
-            write_folder_reports(folder, {failure.id: failure.cause for failure in result.failures})
+            write_folder_reports(folder, {failure.id: failure.cause for failure in result.failures}, options.model)
     return result
 
 

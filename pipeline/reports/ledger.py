@@ -1,0 +1,55 @@
+"""What the reports were last made from, so that a rerun rewrites only the stale ones."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from hamd.folder.output import OutputFolder
+from hamd.models.atomic import write_atomically
+from hamd.models.version import VERSION
+from hamd.reports.summary import Summary, with_failures
+
+_FILE = "reports"
+
+
+class Entry(BaseModel, frozen=True):
+    stamp: tuple[int, int, int]  # the record file's size, time and inode
+    summary: Summary
+
+
+class Ledger(BaseModel, frozen=True):
+    design: str = ""
+    entries: dict[str, Entry] = {}
+    failures: dict[str, str] = {}  # of the last run
+    unreadable: dict[str, str] = {}  # records that were damaged after a run wrote them
+    trained_on: dict[str, str] = {}  # by model name
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return with_failures([entry.summary for entry in self.entries.values()], self.unreadable | self.failures)
+
+
+def read_ledger(folder: OutputFolder) -> Ledger:
+    try:
+        return Ledger.model_validate_json((folder.bookkeeping / _FILE).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Ledger()
+
+
+def write_ledger(folder: OutputFolder, ledger: Ledger) -> None:
+    write_atomically(folder.bookkeeping / _FILE, ledger.model_dump_json())
+
+
+def stamp_of(path: Path) -> tuple[int, int, int]:
+    facts = path.stat()
+    return facts.st_size, facts.st_mtime_ns, facts.st_ino
+
+
+@cache
+def design() -> str:
+    """Changes with the product's version, its templates and its wording."""
+    here = Path(__file__).parent
+    files = sorted([*here.glob("templates/*"), *here.glob("data/*")])
+    return hashlib.sha256(b"".join([VERSION.encode(), *map(Path.read_bytes, files)])).hexdigest()[:24]

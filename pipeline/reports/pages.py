@@ -1,0 +1,76 @@
+"""Renders the interview page and the folder's index. Each is one file that needs nothing but the recording."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from hamd.reports.render import Templates
+from hamd.reports.summary import Status, Summary
+from hamd.reports.table import scale_of
+from hamd.reports.view import view_of
+from hamd.reports.wording import wording_for
+from hamd.stages.record import Record
+
+INDEX_PAGE = "index.html"
+_ROWS_AT_FIRST = 200  # laying out more makes a large folder slow to open
+_templates = Templates()
+
+
+def page_name(name: str) -> str:
+    """`index` gives way to the folder's page, and so in turn does `index_`."""
+    return f"{name}_.html" if re.fullmatch("index_*", name, re.IGNORECASE) else f"{name}.html"
+
+
+def interview_page(record: Record, page: Path, trained_on: Mapping[str, str]) -> str:
+    paths = record.recording.paths if record.recording else ()
+    return _templates.render(
+        "interview.html",
+        wording_for(record.language),
+        scripts=("player.js",),
+        view=view_of(record),
+        parts=[_addresses(Path(path).absolute(), page.parent) for path in paths],
+        home="../" * record.id.count("/") + INDEX_PAGE,
+        models=[record.made_by.get("score")],
+        trained_on=trained_on,
+    )
+
+
+def _addresses(recording: Path, folder: Path) -> list[str]:
+    """The relative one holds when the whole study is moved, the absolute one when only the results are."""
+    addresses = [recording.as_uri()]
+    with suppress(ValueError):  # on another drive
+        addresses.insert(0, quote(os.path.relpath(recording, folder.resolve()).replace(os.sep, "/")))
+    return addresses
+
+
+def index_page(
+    title: str,
+    summaries: Sequence[Summary],
+    trained_on: Mapping[str, str],
+    link: Callable[[str], str] = lambda name: quote(page_name(name)),
+) -> str:
+    spoken = Counter(wording_for(summary.language).language for summary in summaries if summary.language)
+    return _templates.render(
+        "index.html",
+        wording_for(max(sorted(spoken), key=spoken.__getitem__, default=None)),
+        scripts=("index.js",),
+        title=title,
+        rows=sorted(summaries, key=_urgency),
+        rows_at_first=_ROWS_AT_FIRST,
+        scale=scale_of(summaries),
+        statuses=Counter(summary.status.value for summary in summaries),
+        severities=Counter(summary.severity for summary in summaries if summary.severity),
+        link=link,
+        models=sorted({summary.model for summary in summaries if summary.model}),
+        trained_on=trained_on,
+    )
+
+
+def _urgency(summary: Summary) -> tuple[object, ...]:
+    low, high = summary.total_range or (0, 0)
+    concerns = summary.suicide_flag, summary.status is Status.FAILED, summary.total is None, summary.borderline
+    return *(not concern for concern in concerns), low - high, summary.id

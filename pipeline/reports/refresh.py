@@ -1,0 +1,90 @@
+"""Brings an output folder's reports up to date with its records."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from hamd.folder.output import OutputFolder
+from hamd.models.atomic import write_atomically
+from hamd.models.errors import HamdError
+from hamd.models.text.config import CONFIG_FILE, SHIPPED_MODEL, model_name, read_config
+from hamd.reports.ledger import Entry, Ledger, design, read_ledger, stamp_of, write_ledger
+from hamd.reports.pages import INDEX_PAGE, index_page, interview_page, page_name
+from hamd.reports.summary import summarise
+from hamd.reports.table import csv_bytes, score_rows
+
+SCORES_FILE = "scores.csv"
+_OUR_MARKS = (b'<meta name="generator" content="hamd">', b"id,status,suicide_flag,")
+_MARK_BYTES = 200
+
+
+def write_folder_reports(
+    folder: OutputFolder, failures: Mapping[str, str] | None = None, model: Path | None = None
+) -> Ledger:
+    """`failures` gives the cause for each id that this run could not process; None keeps the last run's."""
+    with folder.records_held():
+        before = read_ledger(folder)
+        trained_on = before.trained_on | _training_note(model or SHIPPED_MODEL)
+        entries, unreadable = _refresh_pages(folder, before, trained_on)
+        # A cause may name a file whose name is not valid Unicode.
+        causes = {name: cause.encode(errors="replace").decode() for name, cause in (failures or {}).items()}
+        ledger = Ledger(
+            design=design(),
+            entries=entries,
+            failures=before.failures if failures is None else causes,
+            unreadable=unreadable,
+            trained_on=trained_on,
+        )
+        summaries = ledger.summaries
+        _write(folder, SCORES_FILE, csv_bytes(score_rows(summaries)))
+        if ledger != before or not _is_ours(folder.path / INDEX_PAGE):
+            _write(folder, INDEX_PAGE, index_page(folder.path.name, summaries, trained_on).encode())
+            write_ledger(folder, ledger)
+    return ledger
+
+
+def _training_note(model: Path) -> dict[str, str]:
+    return {model_name(model): read_config(model).trained_on} if (model / CONFIG_FILE).exists() else {}
+
+
+def _refresh_pages(
+    folder: OutputFolder, before: Ledger, trained_on: dict[str, str]
+) -> tuple[dict[str, Entry], dict[str, str]]:
+    current = before.entries if before.design == design() else {}
+    entries, unreadable = {}, {}
+    for name in folder.ids():
+        page = folder.path / page_name(name)
+        try:
+            stamp = stamp_of(folder.record_path(name))
+            if name in current and current[name].stamp == stamp and page.exists():
+                entries[name] = current[name]
+                continue
+            record = folder.read(name)
+            if "hamd" in record.made_by:  # an input that lies in the folder is not a result
+                _write(folder, page_name(name), interview_page(record, page, trained_on).encode())
+                entries[name] = Entry(stamp=stamp, summary=summarise(record))
+        except (HamdError, OSError) as error:
+            if folder.provenance(name):
+                unreadable[name] = str(error)
+    for name in before.entries.keys() - entries.keys():
+        if _is_ours(page := folder.path / page_name(name)):
+            page.unlink()  # a transcript must not outlive its record
+    return entries, unreadable
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_MARK_BYTES)
+    return any(mark in start for mark in _OUR_MARKS)
+
+
+def _write(folder: OutputFolder, name: str, content: bytes) -> None:
+    path = folder.path / name
+    if path.is_file():
+        if (old := path.read_bytes()) == content:
+            return
+        if not _is_ours(path):  # the user's own file of that name, such as a label sheet
+            write_atomically(folder.bookkeeping / "replaced" / f"{name}.{hashlib.sha256(old).hexdigest()[:8]}.bak", old)
+    write_atomically(path, content)

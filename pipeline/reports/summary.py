@@ -1,0 +1,73 @@
+"""One interview as the folder's tables show it. A summary holds no transcript text, so it may be cached."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel
+
+from hamd.reports.quality import Quality, measure_quality
+from hamd.stages.record import Assessment, Record, Score
+
+
+class Status(StrEnum):
+    SCORED = "scored"
+    NOT_SCORED = "not_scored"
+    FAILED = "failed"
+
+
+class Summary(BaseModel, frozen=True):
+    id: str
+    has_record: bool = True
+    language: str | None = None
+    scale: str | None = None
+    total: Score | None = None
+    total_range: tuple[Score, Score] | None = None
+    severity: str | None = None
+    fused_severity: str | None = None
+    borderline: bool = False
+    suicide_flag: bool | None = None
+    reason: str | None = None
+    scores: dict[int, Score] = {}  # a person's where there is one
+    reviewed: tuple[int, ...] = ()  # items
+    needs_clinician: tuple[int, ...] = ()  # items to be rated by watching, which no person has rated yet
+    corrected: bool = False
+    quality: Quality = Quality()
+    model: str | None = None
+    error: str | None = None  # why the last run failed on it; any scores are then from an earlier run
+
+    @property
+    def status(self) -> Status:
+        return Status.FAILED if self.error else Status.NOT_SCORED if self.total is None else Status.SCORED
+
+    def failed(self, cause: str) -> Self:
+        return self.model_copy(update={"error": cause})
+
+
+def summarise(record: Record) -> Summary:
+    found = record.assessment or Assessment(reason="it has not been through `hamd score`")
+    return Summary(
+        id=record.id,
+        language=record.language,
+        scale=found.scale if record.assessment else None,
+        total=found.total,
+        total_range=found.total_range,
+        severity=found.severity,
+        fused_severity=found.fused_severity,
+        borderline=found.borderline,
+        suicide_flag=found.suicide_flag,
+        reason=found.reason,
+        scores={entry.item: entry.final_score for entry in found.items if entry.final_score is not None},
+        reviewed=tuple(entry.item for entry in found.items if entry.review),
+        needs_clinician=tuple(entry.item for entry in found.items if entry.needs_clinician and not entry.review),
+        corrected=record.has_corrections,
+        quality=measure_quality(record),
+        model=record.made_by.get("score"),
+    )
+
+
+def with_failures(summaries: list[Summary], failures: dict[str, str]) -> list[Summary]:
+    """One summary an id, in order. A failure does not hide what an earlier run found, such as a suicide flag."""
+    by_id = {summary.id: summary for summary in summaries}
+    for name, cause in failures.items():
+        by_id[name] = (by_id.get(name) or Summary(id=name, has_record=False)).failed(cause)
+    return [by_id[name] for name in sorted(by_id)]

@@ -1,0 +1,86 @@
+"""The table of scores, one row an interview, behind `scores.csv` and the spreadsheet exports."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from hamd.models.scales import HAMD17, Item, Scale, load_scale
+from hamd.reports.summary import Status, Summary
+
+Cell = str | float | bool | None
+
+# A spreadsheet may skip leading space, and in many countries it splits cells at semicolons.
+_FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@＝＋－＠])|^(?=\s)")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: str
+    kind: type
+    value: Callable[[Summary], Cell]
+    maximum: int | None = None
+    choices: dict[str, str] = field(default_factory=dict)
+
+
+def scale_of(summaries: Sequence[Summary]) -> Scale:
+    """One output folder holds one scale."""
+    return next((load_scale(summary.scale) for summary in summaries if summary.scale), HAMD17)
+
+
+def columns(scale: Scale) -> list[Column]:
+    score = int if scale is HAMD17 else float
+    bands = {band.key: band.names["en"] for band in scale.bands}
+    statuses = {status.value: status.replace("_", " ").capitalize() for status in Status}
+    return [
+        Column("id", "Interview", str, lambda s: s.id),
+        Column("status", "Status", str, lambda s: s.status.value, choices=statuses),
+        Column("suicide_flag", "Suicidal talk detected (blank: not checked)", bool, lambda s: s.suicide_flag),
+        Column("total", f"{scale.title} total", score, lambda s: s.total, scale.maximum),
+        Column("total_low", "Lowest likely total", score, lambda s: s.total_range and s.total_range[0], scale.maximum),
+        Column(
+            "total_high", "Highest likely total", score, lambda s: s.total_range and s.total_range[1], scale.maximum
+        ),
+        Column("severity", "Band of the total", str, lambda s: s.severity, choices=bands),
+        Column("fused_severity", "Band by decision-level fusion", str, lambda s: s.fused_severity, choices=bands),
+        Column("borderline", "The two bands differ", bool, lambda s: s.borderline if s.severity else None),
+        *(_item_column(item, score) for item in scale.items),
+        Column("needs_clinician", "Items that a clinician must still rate", str, lambda s: _list(s.needs_clinician)),
+        Column("reviewed_items", "Items scored by a person", str, lambda s: _list(s.reviewed)),
+        Column("corrected", "A person corrected the record", bool, lambda s: s.corrected if s.has_record else None),
+        Column("reason", "Why there is no total", str, lambda s: s.reason),
+        Column("error", "Why the last run could not process it", str, lambda s: s.error),
+        Column("duration_s", "Length in seconds", float, lambda s: s.quality.duration),
+        Column("items_covered", "Spoken items covered", int, lambda s: s.quality.items_covered),
+        Column("follow_ups_per_item", "Follow-up questions an item", float, lambda s: s.quality.follow_ups),
+        Column("clinician_share", "The clinician's share of the talk", float, lambda s: s.quality.clinician_share, 1),
+        Column("language", "Language", str, lambda s: s.language),
+        Column("scale", "Scale", str, lambda s: s.scale),
+        Column("model", "Scoring model", str, lambda s: s.model),
+    ]
+
+
+def _item_column(item: Item, kind: type) -> Column:
+    label = f"{item.number}. {item.names['en']}{' (needs the clinician)' if item.observed else ''}"
+    return Column(f"item_{item.number}", label, kind, lambda summary: summary.scores.get(item.number), item.maximum)
+
+
+def _list(items: tuple[int, ...]) -> str | None:
+    return " ".join(f"item_{item}" for item in items) or None  # Excel would read "8 9" or "8,9" as a number or a date
+
+
+def score_rows(summaries: Sequence[Summary]) -> list[list[Cell]]:
+    """A header, then the interviews."""
+    table = columns(scale_of(summaries))
+    return [[column.name for column in table], *([column.value(row) for column in table] for row in summaries)]
+
+
+def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
+    """With the byte-order mark by which Excel knows UTF-8, and an apostrophe before whatever it would run."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [_FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,94 @@
+"""An interview arranged for its page."""
+
+from dataclasses import dataclass
+
+from hamd.models.scales import HAMD17, Item, Scale, load_scale
+from hamd.reports.summary import Summary, summarise
+from hamd.reports.timeline import Timeline, timeline_of
+from hamd.stages.record import Assessment, ItemScore, Record, Role
+
+_RETARDATION, _AGITATION = 8, 9
+_OBSERVATIONS = {
+    _RETARDATION: ("response_latency_s", "pause_share", "mean_pause_s"),
+    _AGITATION: ("speech_rate_per_s", "pitch_range_st"),
+}
+_QUESTION_REACH = 3  # turns back; a long answer may be several turns
+
+
+@dataclass(frozen=True)
+class Quote:
+    turn: int
+    question: int | None  # "No." means nothing without it
+
+
+@dataclass(frozen=True)
+class ItemRow:
+    item: Item
+    entry: ItemScore
+    quotes: list[Quote]
+    observations: dict[str, float]
+    first_turn: int | None  # of its scene
+
+    @property
+    def confidence(self) -> float | None:
+        return confidence_of(self.entry)
+
+
+@dataclass(frozen=True)
+class InterviewView:
+    record: Record
+    summary: Summary
+    scale: Scale
+    suicide_quotes: list[Quote]
+    rows: list[ItemRow]
+    shared_quotes: list[Quote]  # the evidence, where the model gives one set for all items
+    timeline: Timeline | None
+
+    @property
+    def model_scored(self) -> bool:
+        return any(row.entry.score is not None for row in self.rows)
+
+
+def view_of(record: Record) -> InterviewView:
+    assessment = record.assessment or Assessment()
+    scale = load_scale(assessment.scale)
+    entries = {entry.item: entry for entry in assessment.items}
+    rows = [_row(record, scale, item, entries.get(item.number, ItemScore(item=item.number))) for item in scale.items]
+    shared = rows[0].quotes if all(row.quotes == rows[0].quotes for row in rows) else []
+    suicide_quotes = quotes_of(record, assessment.suicide_evidence)
+    return InterviewView(record, summarise(record), scale, suicide_quotes, rows, shared, timeline_of(record))
+
+
+def confidence_of(entry: ItemScore) -> float | None:
+    """The probability that the model gave its own score."""
+    if entry.score is None or not entry.probabilities or entry.score >= len(entry.probabilities):
+        return None
+    return entry.probabilities[int(entry.score)]
+
+
+def quotes_of(record: Record, evidence: tuple[int, ...]) -> list[Quote]:
+    quotes, shown = [], set(evidence)
+    for index in sorted(index for index in shown if 0 <= index < len(record.turns)):
+        question = _question_before(record, index)
+        quotes.append(Quote(index, None if question in shown else question))
+        if question is not None:
+            shown.add(question)
+    return quotes
+
+
+def _question_before(record: Record, index: int) -> int | None:
+    if record.turns[index].role is Role.CLINICIAN:
+        return None
+    earlier = reversed(range(max(index - _QUESTION_REACH, 0), index))
+    return next((before for before in earlier if record.turns[before].role is Role.CLINICIAN), None)
+
+
+def _row(record: Record, scale: Scale, item: Item, entry: ItemScore) -> ItemRow:
+    # Scenes and observations are numbered as HAMD-17 items; the PHQ-8's last item is on slowness and restlessness.
+    if scale is HAMD17:
+        names = _OBSERVATIONS.get(item.number, ())
+        first = next((index for index, turn in enumerate(record.turns) if turn.item == item.number), None)
+    else:
+        names, first = sum(_OBSERVATIONS.values(), ()) if item.number == _RETARDATION else (), None
+    measured = {name: value for name in names if (value := (record.acoustics or {}).get(name)) is not None}
+    return ItemRow(item, entry, quotes_of(record, entry.evidence), measured, first)
