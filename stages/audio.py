@@ -39,16 +39,18 @@ def read_audio(paths: Path | Sequence[Path]) -> Audio:
     return Audio(samples, np.concatenate(powers) if len(powers) == len(parts) else None)
 
 
+def open_container(path: Path) -> av.container.InputContainer:
+    # A playlist passed off as a recording must not make FFmpeg reach the network.
+    return av.open(str(path.resolve()), options={"protocol_whitelist": "file"}, metadata_errors="ignore")
+
+
 def _read_one(path: Path) -> Audio:
     if not path.is_file():
         raise HamdError(f"the recording {path} is missing")
     if not path.stat().st_size:
         raise HamdError(f"{path.name} is empty")
     try:
-        # A playlist passed off as a recording must not make FFmpeg reach the network.
-        with av.open(
-            str(path.resolve()), options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-        ) as container:
+        with open_container(path) as container:
             if not container.streams.audio:
                 raise HamdError(f"{path.name} has no sound track")
             stated = stated_duration(container, path)

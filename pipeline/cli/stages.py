@@ -38,6 +38,7 @@ def _command(stage: Stage) -> Callable[..., None]:
         prefer_transcripts: Annotated[
             bool, typer.Option("--prefer-transcripts", help="Use a recording's transcript, where it has one.")
         ] = False,
+        join: Annotated[bool, typer.Option("--join", help="The files of a folder are one interview.")] = False,
         vocabulary: Annotated[
             str, typer.Option(metavar="TERM,...", help="Drug names and other terms for the recogniser to expect.")
         ] = "",
@@ -74,6 +75,7 @@ def _command(stage: Stage) -> Callable[..., None]:
                 options,
                 stage=stage,
                 prefer_transcripts=prefer_transcripts,
+                join=join,
                 jobs=jobs,
                 scheduler=scheduler,
                 watcher=watcher,

@@ -45,7 +45,7 @@ class Planner:
         in_place = any(path.resolve() == target.resolve() for path in source.transcripts)
         files = [path for path in source.files if path.resolve() != target.resolve()]
         if source.recordings and not self._read_transcript:
-            files = list(source.recordings)
+            files = [*source.recordings, *source.speaker_turns]
         before = self._output.provenance(source.id) if version else None
         now = self._provenance(files, before) if files else None
         task = Task(source, self._stage, self._read_transcript, None, version, now)

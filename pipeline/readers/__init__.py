@@ -13,6 +13,7 @@ from hamd.stages.record import Record
 def read_interview(path: Path | str) -> Record:
     """A recording or transcript as a record that holds what is known so far."""
     try:
-        return read_source(source_of(Path(path)))
+        rttm = Path(path).suffix.lower() == ".rttm" and Path(path).is_file()  # it brings the recording beside it
+        return read_source(find_sources([Path(path)])[0] if rttm else source_of(Path(path)))
     except HamdError as error:
         raise HamdError(f"{path}: {error}") from error

@@ -1,20 +1,47 @@
 """Picks the reader for a transcript file."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from hamd.models.errors import HamdError
+from hamd.readers.prefixed import read_plain_text
+from hamd.readers.rttm import read_rttm
+from hamd.readers.subtitles import read_subtitles
+from hamd.readers.tables import TABLE_SUFFIXES, NoHeader
+from hamd.readers.text import check_turn_count, read_text
+from hamd.readers.textgrid import read_textgrid
+from hamd.readers.turn_tables import read_turn_table
 from hamd.stages.record import Record, parse_record
 
-TRANSCRIPT_SUFFIXES = {".json"}
-LARGEST_TRANSCRIPT_MB = 50
+_TEXT_READERS = {".srt": read_subtitles, ".vtt": read_subtitles, ".textgrid": read_textgrid, ".rttm": read_rttm}
+TRANSCRIPT_SUFFIXES = {".json", ".txt", *TABLE_SUFFIXES, *_TEXT_READERS}
 
 
 def read_transcript(path: Path) -> Record:
-    if path.stat().st_size > LARGEST_TRANSCRIPT_MB * 2**20:
-        raise HamdError(f"it is larger than the limit of {LARGEST_TRANSCRIPT_MB} MB for a transcript")
-    text = str(from_bytes(path.read_bytes()).best() or "")
-    if not text.strip():
-        raise HamdError("it is empty or is not text")
-    return parse_record(text)
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        return _read_record(path)
+    if suffix in TABLE_SUFFIXES:
+        record = read_turn_table(path)
+    else:
+        record = _TEXT_READERS[suffix](read_text(path)) if suffix in _TEXT_READERS else _read_txt(path)
+    if not any(turn.text != "" for turn in record.turns):
+        raise HamdError("it holds no turns")
+    return record
+
+
+def _read_txt(path: Path) -> Record:
+    text = read_text(path)
+    if "\t" in text[:2000]:  # Excel saves tab-separated tables as .txt
+        with suppress(NoHeader):
+            return read_turn_table(path)
+    return read_plain_text(text)
+
+
+def _read_record(path: Path) -> Record:
+    record = parse_record(read_text(path))
+    check_turn_count(len(record.turns))
+    if not record.recording:
+        return record
+    paths = tuple(str(path.absolute().parent / name) for name in record.recording.paths)
+    return record.replace(recording=record.recording.replace(paths=paths))
