@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hamd.cli import download, stages, train
+from hamd.cli import download, export, review, evaluate, stages, train
 from hamd.cli.shared import EXIT_FAILED, EXIT_USAGE, complain
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.version import VERSION
@@ -13,7 +13,10 @@ from hamd.models.version import VERSION
 # Typer's own tracebacks can print local variables, which here hold transcripts.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 stages.register(app)
+app.command()(evaluate.evaluate)
 app.command()(train.train)
+app.command()(review.review)
+app.command()(export.export)
 app.command()(download.download)
 
 

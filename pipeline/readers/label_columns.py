@@ -47,14 +47,18 @@ def id_column(header: Sequence[str]) -> int | None:
 
 
 def names_labels(header: Sequence[str], scale: Scale) -> bool:
-    return id_column(header) is not None and any(_meaning(column_key(name), scale, ()) for name in header)
+    return id_column(header) is not None and any(_meaning(column_key(name), scale, False) for name in header)
 
 
 def label_columns(header: Sequence[str], scale: Scale) -> LabelColumns:
     keys = [column_key(name) for name in header]
     claims: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    # HAMD17 is item 17 beside HAMD16, and otherwise the total.
+    numbered = any(
+        re.match(rf"[a-z]+0?{len(scale.items) - 1}(?!\d)", key) for key in keys if re.match(_prefix(scale), key)
+    )
     for place, key in enumerate(keys):
-        if meaning := _meaning(key, scale, keys):
+        if meaning := _meaning(key, scale, numbered):
             claims[meaning[0]].append((meaning[1], place))
     places = {}
     for what, rivals in claims.items():
@@ -70,11 +74,14 @@ def label_columns(header: Sequence[str], scale: Scale) -> LabelColumns:
     return LabelColumns(id_column(header) or 0, items, places.get(_TOTAL_COLUMN), places.get(_LEVEL_COLUMN), extra)
 
 
-def _meaning(key: str, scale: Scale, all_keys: Sequence[str]) -> tuple[int, int] | None:
+def _prefix(scale: Scale) -> str:
+    return _PREFIXES.get(scale.key, scale.key)
+
+
+def _meaning(key: str, scale: Scale, numbered: bool) -> tuple[int, int] | None:
     """An item's number or another kind of column, and a rank: the lowest names it most surely."""
-    prefix, count = _PREFIXES.get(scale.key, scale.key), len(scale.items)
-    # HAMD17 is item 17 beside HAMD16, and otherwise the total.
-    if re.fullmatch(prefix, key) and key.removesuffix(str(count)) + str(count - 1) not in all_keys:
+    prefix, count = _prefix(scale), len(scale.items)
+    if re.fullmatch(prefix, key) and not (numbered and key.endswith(str(count))):
         return _TOTAL_COLUMN, 1
     names = _item_names(scale.key)
     for rank, start in ((0, prefix), (3, "")):
@@ -87,7 +94,7 @@ def _meaning(key: str, scale: Scale, all_keys: Sequence[str]) -> tuple[int, int]
             word, number, rest = found[1], int(found[2]), found[3]
             if not rest or names.get(rest) == number:
                 return number, rank
-            if (start or word == "item") and not (start and number == count and len(all_keys) < count):
+            if (start or word == "item") and not (start and number == count and not numbered):
                 return number, rank + 2
     return None
 

@@ -1,0 +1,107 @@
+"""An evaluation as JSON, and as tables for the terminal."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from hamd.cli.shared import printable
+from hamd.evaluation.measure import Evaluation, flattened
+from hamd.evaluation.pairing import Coverage
+from hamd.evaluation.request import What
+from hamd.evaluation.study import Outcome
+from hamd.models.scales import PHQ8
+
+_NAMES_SHOWN = 10
+
+
+def as_json(outcome: Outcome) -> str:
+    fields = {"what": outcome.request.what, **_fields(outcome.evaluation), **asdict(outcome.coverage)}
+    return json.dumps(fields, indent=1)
+
+
+def _fields(found: Evaluation) -> dict[str, Any]:
+    fields = {
+        **asdict(found.figures),
+        "intervals": found.intervals,
+        "compared": found.interviews,
+        **asdict(found.detail),
+    }
+    return fields | ({"by": {value: _fields(part) for value, part in found.by.items()}} if found.by else {})
+
+
+def as_tables(outcome: Outcome) -> Iterator[RenderableType]:
+    what, found = outcome.request.what, outcome.evaluation
+    yield Text(printable("\n".join(_coverage_lines(outcome.coverage))))
+    if not found.interviews:
+        return
+    yield _figures(found, what)
+    if what is What.ASR:
+        yield Text("\n".join(f"{printable(code)}: {how}" for code, how in found.detail.normalisation.items()))
+        yield from (Text(printable(f"{name}\n{lines}")) for name, lines in found.detail.alignments.items())
+    elif what is What.DIARIZATION:
+        yield Text(f"Collar {found.detail.collar:g} s; overlapping speech is scored.")
+    else:
+        yield _confusion(found.detail.labels, found.detail.confusion)
+    if what is What.SEVERITY and any(item.count for item in found.detail.items):
+        yield _items(found.detail)
+    for value, part in found.by.items():
+        yield Text(printable(f"{outcome.request.by} = {value}: {part.interviews} compared"), style="bold")
+        yield _figures(part, what)
+
+
+def _coverage_lines(coverage: Coverage) -> Iterator[str]:
+    left_out = {
+        "missing": coverage.missing,
+        "unscored": [f"{name} ({reason})" for name, reason in coverage.unscored.items()],
+        "without a reference": coverage.without_reference,
+    }
+    counts = ", ".join(f"{len(names)} {kind}" for kind, names in left_out.items())
+    yield f"{coverage.compared} compared, {counts}, {len(coverage.problems)} unusable files or rows"
+    for kind, names in left_out.items():
+        if names:
+            more = "; --json lists them all" if len(names) > _NAMES_SHOWN else ""
+            yield f"  {kind}: {', '.join(names[:_NAMES_SHOWN])}{more}"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    table = Table(box=None, pad_edge=False, collapse_padding=True)
+    for place, name in enumerate(header):
+        table.add_column(name, justify="right" if place else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_shown(cell)) for cell in row))
+    return table
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return " to ".join(map(_shown, value))
+    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def _figures(found: Evaluation, what: What) -> Table:
+    columns: dict[str, dict] = {"value": flattened(found.figures), "95% interval": found.intervals}
+    if what is What.SEVERITY:
+        columns["constant guess"] = flattened(found.detail.constant.figures)
+    rows = (
+        [name.removeprefix("tasks."), *(column.get(name) for column in columns.values())] for name in columns["value"]
+    )
+    return _table(["", *columns], rows)
+
+
+def _confusion(labels: list[str], counts: list[list[int]]) -> Table:
+    return _table(["reference", *labels], ([label, *row] for label, row in zip(labels, counts, strict=True)))
+
+
+def _items(detail: Any) -> Table:
+    shown = ["mae", "rrmse", "micro_f1", "macro_f1"] if detail.scale == PHQ8.key else ["unscored", "exact", "kappa"]
+    guessed = "mae" if detail.scale == PHQ8.key else "exact"
+    rows = (
+        [f"{item.item} {item.name}", item.count, *(getattr(item, name) for name in shown), getattr(guess, guessed)]
+        for item, guess in zip(detail.items, detail.constant.items, strict=True)
+    )
+    return _table(["item", "n", *shown, f"constant {guessed}"], rows)

@@ -1,0 +1,81 @@
+"""From two paths to an evaluation."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hamd.evaluation.measure import Evaluation, Measure, evaluate_pairs
+from hamd.evaluation.pairing import Coverage, Pair, Side, pair_sides, read_sheet_side, read_side
+from hamd.evaluation.request import Request, What
+from hamd.models.errors import HamdError, UsageError
+from hamd.models.scales import HAMD17, Scale, load_scale
+from hamd.readers.ids import match_ids
+from hamd.readers.label_columns import id_column
+from hamd.readers.tables import TABLE_SUFFIXES, column_key, find_column, read_table
+
+
+@dataclass(frozen=True)
+class Outcome:
+    request: Request
+    evaluation: Evaluation
+    coverage: Coverage
+
+
+def evaluate(request: Request) -> Outcome:
+    paths = request.reference, request.hypothesis
+    for path in (*paths, request.labels):
+        if path and not path.exists():
+            raise UsageError(f"{path} does not exist")
+    sheets = [path for path in paths if request.what is What.SEVERITY and path.suffix.lower() in TABLE_SUFFIXES]
+    sides = {path: read_side(path, request.what is What.DIARIZATION) for path in paths if path not in sheets}
+    scale = load_scale(request.scale) if request.scale else _scale_of(list(sides.values()))
+    sides |= {path: read_sheet_side(path, scale) for path in sheets}
+    pairs, coverage = pair_sides(sides[request.reference], sides[request.hypothesis])
+    sheet = request.labels or (request.reference if request.reference in sheets else None)
+    patients, subgroups = (
+        _column(name, sheet, pairs) if name else None for name in (request.patient_column, request.by)
+    )
+    return Outcome(request, evaluate_pairs(_measure(request, scale), pairs, coverage, patients, subgroups), coverage)
+
+
+def _scale_of(sides: list[Side]) -> Scale:
+    keys = (record.assessment.scale for side in sides for record in side.records.values() if record.assessment)
+    return load_scale(next(keys, HAMD17.key))
+
+
+def _measure(request: Request, scale: Scale) -> Measure:
+    # Each brings its own libraries, some of them slow to import.
+    if request.what is What.ASR:
+        from hamd.evaluation.asr import asr_measure
+
+        return asr_measure(request.language, request.alignment)
+    if request.what is What.DIARIZATION:
+        from hamd.evaluation.diarization import diarization_measure
+
+        return diarization_measure(request.collar)
+    if request.what is What.SEVERITY:
+        from hamd.evaluation.severity import severity_measure
+
+        return severity_measure(scale)
+    from hamd.evaluation.turn_labels import roles_measure, scenes_measure
+
+    return {What.ROLES: roles_measure, What.SCENES: scenes_measure}[request.what]()
+
+
+def _column(name: str, sheet: Path | None, pairs: list[Pair]) -> dict[str, str]:
+    """Each pair's value in a column of the sheet. Values that differ only in case are one."""
+    try:
+        table = (
+            read_table(sheet, lambda cells: id_column(cells) is not None, "column names with an id") if sheet else None
+        )
+    except HamdError as error:
+        raise HamdError(f"{sheet}: {error}") from error
+    place = find_column(table.columns, [column_key(name)]) if table else None
+    if place is None and column_key(name) == "language":
+        return {pair.id: pair.reference.language or pair.hypothesis.language or "" for pair in pairs}
+    if not table:
+        raise UsageError(f"the column {name!r} needs a sheet: name one with --labels")
+    if place is None:
+        raise UsageError(f"{sheet} has no column {name!r}: it has {', '.join(filter(None, table.columns))}")
+    ids, spellings = id_column(table.columns) or 0, dict[str, str]()
+    values = {row.cells[ids]: spellings.setdefault(row.cells[place].casefold(), row.cells[place]) for row in table.rows}
+    return {pair: values[row] for row, pair in match_ids(values, [pair.id for pair in pairs]).found.items()}
