@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: setup demo test lint weights benchmark
+.PHONY: setup browser demo test lint weights benchmark
 
 setup: $(VENV)/.ready
 
@@ -14,7 +14,12 @@ $(VENV)/.ready: pyproject.toml constraints.txt
 demo: setup
 	$(BIN)/hamd run sample_audio -o out/demo
 
-test: setup
+# The pages are tested in Chromium. Without it those tests are skipped, and pytest says so.
+browser:
+	@if ! command -v chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium; fi
+
+test: setup browser
 	$(BIN)/pytest -q
 
 # mypy and import-linter need the three source folders laid out as the one package they install as.

@@ -1,0 +1,123 @@
+"""One interview's turns as TextGrid, RTTM, WebVTT or plain text."""
+
+import html
+import tempfile
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from praatio import textgrid
+
+from hamd.models.errors import HamdError
+from hamd.models.languages import join_text
+from hamd.models.scales import HAMD17
+from hamd.reports.quality import is_timed
+from hamd.reports.render import clock
+from hamd.reports.wording import wording_for
+from hamd.stages.record import Record, Turn
+
+_SHORTEST = 0.001  # seconds; these formats do not allow an interval without length
+
+
+class NoTimes(HamdError):
+    pass
+
+
+class _Interval(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+def plain_text(record: Record) -> str:
+    lines = []
+    for turn in record.turns:
+        time = "" if turn.start is None else f"[{clock(turn.start)}] "
+        speaker = _speaker_name(turn, record)
+        lines.append(f"{time}{speaker}{': ' if speaker else ''}{_one_line(turn.text)}\n")
+    return "".join(lines)
+
+
+def webvtt(record: Record) -> str:
+    cues = ["WEBVTT\n"]
+    for turn, (start, end, text) in _timed(record):
+        voice = f"<v {html.escape(name, quote=False)}>" if (name := _speaker_name(turn, record)) else ""
+        cues.append(f"{_vtt_time(start)} --> {_vtt_time(end)}\n{voice}{html.escape(text, quote=False)}\n")
+    return "\n".join(cues)
+
+
+def rttm(record: Record) -> str:
+    return "".join(
+        f"SPEAKER {_one_word(record.id)} 1 {start:.3f} {end - start:.3f} <NA> <NA> "
+        f"{_one_word(turn.speaker or turn.role or 'unknown')} <NA> <NA>\n"
+        for turn, (start, end, _) in _timed(record)
+    )
+
+
+def praat_textgrid(record: Record) -> str:
+    """A tier for each role, and one for the scenes."""
+    timed = _timed(record)
+    tiers: dict[str, list[_Interval]] = defaultdict(list)
+    for turn, interval in timed:
+        tiers[_one_line(turn.role or turn.speaker or "speech")].append(interval)
+    tiers = {name: _merged(intervals) for name, intervals in tiers.items()}
+    tiers["scenes"] = _scenes(timed, record)
+
+    duration = (record.recording and record.recording.duration) or _SHORTEST
+    length = max([duration, *(interval.end for _, interval in timed)])
+    grid = textgrid.Textgrid(0, length)
+    for name, intervals in tiers.items():
+        grid.addTier(textgrid.IntervalTier(name, intervals, 0, length))
+    with tempfile.TemporaryDirectory() as private:  # praatio writes only to files
+        path = Path(private) / "grid"
+        grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
+        return path.read_text(encoding="utf-8")
+
+
+def _timed(record: Record) -> list[tuple[Turn, _Interval]]:
+    if not is_timed(record):
+        raise NoTimes("its turns have no start and end times")
+    timed = []
+    for turn in record.turns:
+        start = round(turn.start or 0, 3)
+        timed.append((turn, _Interval(start, round(max(turn.end or 0, start + _SHORTEST), 3), _one_line(turn.text))))
+    return sorted(timed, key=lambda pair: pair[1].start)
+
+
+def _merged(intervals: list[_Interval]) -> list[_Interval]:
+    """The intervals of a tier may not overlap."""
+    merged: list[_Interval] = []
+    for interval in intervals:
+        if merged and interval.start < merged[-1].end:
+            last = merged.pop()
+            interval = _Interval(last.start, max(last.end, interval.end), join_text([last.label, interval.label]))
+        merged.append(interval)
+    return merged
+
+
+def _scenes(timed: list[tuple[Turn, _Interval]], record: Record) -> list[_Interval]:
+    scenes: list[_Interval] = []
+    for item, run in groupby(timed, lambda pair: pair[0].item):
+        intervals = [interval for _, interval in run]
+        start, end = max(intervals[0].start, scenes[-1].end if scenes else 0), max(i.end for i in intervals)
+        if item and start < end:
+            scenes.append(_Interval(start, end, f"{item} {wording_for(record.language).name(HAMD17.item(item))}"))
+    return scenes
+
+
+def _speaker_name(turn: Turn, record: Record) -> str:
+    return wording_for(record.language)(turn.role) if turn.role else _one_line(turn.speaker)
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _one_word(text: str) -> str:
+    return "_".join(text.split())
+
+
+def _vtt_time(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

@@ -1,0 +1,1 @@
+"""`hamd review`: a local page on which a person corrects an output folder's records."""

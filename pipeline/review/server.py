@@ -1,0 +1,45 @@
+"""Serves the review page to this machine alone."""
+
+import logging
+import secrets
+import socket
+import webbrowser
+
+from waitress import create_server
+
+from hamd.models.atomic import write_atomically
+from hamd.models.errors import UsageError
+from hamd.review.app import LARGEST_REQUEST, LOOPBACK, create_app
+from hamd.review.desk import Desk
+
+_THREADS = 8  # a tab that is playing sound holds one
+_IN_MEMORY = 2**31  # bytes: above its limits, waitress spools requests and answers to temporary files
+
+
+class ReviewServer:
+    def __init__(self, desk: Desk, port: int = 0) -> None:
+        try:
+            listener = socket.create_server((LOOPBACK, port))
+        except OSError as error:
+            raise UsageError(f"cannot listen on port {port}: {error.strerror}") from error
+        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        self.address = f"http://{LOOPBACK}:{port}/{token}/"
+        self._desk = desk
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._server = create_server(
+            create_app(desk, token, port),
+            sockets=[listener],
+            threads=_THREADS,
+            max_request_body_size=LARGEST_REQUEST,
+            inbuf_overflow=_IN_MEMORY,
+            outbuf_overflow=_IN_MEMORY,
+        )
+
+    def open_browser(self) -> None:
+        """By way of a private file, because other users of the machine can read a browser's command line."""
+        door = self._desk.folder.bookkeeping / "review.html"
+        write_atomically(door, f'<!doctype html><meta http-equiv="refresh" content="0; url={self.address}">')
+        webbrowser.open(door.as_uri())
+
+    def serve(self) -> None:
+        self._server.run()
