@@ -78,7 +78,7 @@ def test_phq_sheets_of_the_corpora(tmp_path, header, row, items):
 
 
 def test_totals_or_levels_alone(tmp_path):
-    labels = sheet(tmp_path, [["id", "HAMD-17", "Severity"], ["a", 9, ""], ["b", "", "重度"]]).labels
+    labels = sheet(tmp_path, [["code", "HAMD-17", "Severity"], ["a", 9, ""], ["b", "", "重度"]]).labels
     assert [(label.assessment.total, label.assessment.severity) for label in labels] == [(9, "mild"), (None, "severe")]
 
 

@@ -92,6 +92,18 @@ def test_mandarin(tmp_path, encoding):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Tië Bütô-Vuçrömä", "utf-8"),
+        ("I’m up at four, and it’s dark.", "cp1252"),
+        ("我最近總是睡不著，很難過。", "big5"),
+    ],
+)
+def test_short_files_in_other_encodings(tmp_path, text, encoding):
+    assert read(tmp_path, "a.txt", f"P: {text}", encoding).turns[0].text == text
+
+
 def test_neutral_names_set_only_the_speaker():
     turns = read_plain_text("Speaker 1: Hello.\nAnna: Hi.\nand the thing is: no.\nSPEAKER 1: Yes.").turns
     assert [(turn.speaker, turn.role) for turn in turns] == [("Speaker 1", None), ("Anna", None), ("Speaker 1", None)]

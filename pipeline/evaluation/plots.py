@@ -86,9 +86,10 @@ def _radar(detail: SeverityDetail) -> Figure:
         for side, means in vars(profile).items():
             axes.plot(angles, np.array([*means, means[0]], dtype=float), marker=".", label=side)
         axes.set_xticks(angles[:-1], [str(item.number) for item in items])
+        axes.tick_params(axis="y", labelsize=7, labelcolor="grey")
         top = max(item.maximum for item in items)
         axes.set(title=band.replace("_", " "), ylim=(0, top), yticks=range(1, top + 1))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="lower center", ncols=2)
+    panels[0].legend(loc="lower left", bbox_to_anchor=(0, 1.25), ncols=2)
     key = ", ".join(f"{item.number} {item.names['en'].lower()}" for item in items)
-    figure.text(0.5, -0.02, textwrap.fill(key, 45 * len(panels)), ha="center", va="top", fontsize=8)
+    figure.text(0.5, 0.1, textwrap.fill(key, 45 * len(panels)), ha="center", va="top", fontsize=8)
     return figure

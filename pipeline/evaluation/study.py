@@ -1,5 +1,6 @@
 """From two paths to an evaluation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hamd.evaluation.request import Request, What
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.scales import HAMD17, Scale, load_scale
 from hamd.readers.ids import match_ids
-from hamd.readers.label_columns import id_column
+from hamd.readers.label_columns import id_column, names_any_labels
 from hamd.readers.tables import TABLE_SUFFIXES, column_key, find_column, read_table
 
 
@@ -64,9 +65,7 @@ def _measure(request: Request, scale: Scale) -> Measure:
 def _column(name: str, sheet: Path | None, pairs: list[Pair]) -> dict[str, str]:
     """Each pair's value in a column of the sheet. Values that differ only in case are one."""
     try:
-        table = (
-            read_table(sheet, lambda cells: id_column(cells) is not None, "column names with an id") if sheet else None
-        )
+        table = read_table(sheet, _names_ids, "column names with an id") if sheet else None
     except HamdError as error:
         raise HamdError(f"{sheet}: {error}") from error
     place = find_column(table.columns, [column_key(name)]) if table else None
@@ -79,3 +78,7 @@ def _column(name: str, sheet: Path | None, pairs: list[Pair]) -> dict[str, str]:
     ids, spellings = id_column(table.columns) or 0, dict[str, str]()
     values = {row.cells[ids]: spellings.setdefault(row.cells[place].casefold(), row.cells[place]) for row in table.rows}
     return {pair: values[row] for row, pair in match_ids(values, [pair.id for pair in pairs]).found.items()}
+
+
+def _names_ids(header: Sequence[str]) -> bool:
+    return id_column(header) is not None or names_any_labels(header)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from hamd.models.errors import HamdError
-from hamd.models.scales import HAMD17, PHQ8, Scale, load_scale
+from hamd.models.scales import HAMD17, PHQ8, Scale, load_scale, scale_keys
 from hamd.readers.tables import column_key, find_column
 
 _IDS = (
@@ -29,6 +29,7 @@ _OTHER_NAMES = {
 }
 _ITEM, _TOTAL_COLUMN, _LEVEL_COLUMN = range(1, 100), -1, -2
 _PHQ9_SUICIDE = 9
+_PLAINLY_SCORES = 8  # columns of items
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,16 @@ def id_column(header: Sequence[str]) -> int | None:
 
 
 def names_labels(header: Sequence[str], scale: Scale) -> bool:
-    return id_column(header) is not None and any(_meaning(column_key(name), scale, False) for name in header)
+    meanings = [(_meaning(column_key(name), scale, False) or (None,))[0] for name in header]
+    kinds = set(meanings) - {None}
+    if id_column(header) is not None:
+        return bool(kinds)
+    # Whatever its name, the first column holds the ids if the others are plainly scores.
+    return (_TOTAL_COLUMN in kinds or len(kinds) >= _PLAINLY_SCORES) and bool(header[0]) and meanings[0] is None
+
+
+def names_any_labels(header: Sequence[str]) -> bool:
+    return any(names_labels(header, load_scale(key)) for key in scale_keys())
 
 
 def label_columns(header: Sequence[str], scale: Scale) -> LabelColumns:

@@ -145,7 +145,7 @@ def items_give_total(scored: set[int], scale: Scale) -> bool:
 
 def _number(cell: str, what: str) -> float | None:
     plain = unicodedata.normalize("NFKC", cell).lstrip("'").replace(",", ".")
-    if re.fullmatch(r"[-+]?[0-9]{1,9}(\.[0-9]*)?", plain):
+    if re.fullmatch(r"[-+]?[0-9]{1,9}(\.[0-9]*)?([eE][-+]?0?[0-9])?", plain):
         return int(value) if (value := float(plain)).is_integer() else value
     if column_key(cell) in _BLANKS:
         return None

@@ -49,7 +49,7 @@ def read_plain_text(text: str) -> Record:
 
 def _timed_lines(text: str) -> list[Utterance]:
     lines, pending = [], None
-    written = list(filter(None, map(str.strip, text.split("\n"))))
+    written = list(filter(None, map(str.strip, re.sub("[\xa0\u3000]", " ", text).split("\n"))))
     for line, following in zip(written, [*written[1:], ""], strict=False):
         if times := _LEADING_TIMES.match(line):
             pending, line = times, line[times.end() :]

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hamd.models.errors import HamdError
-from hamd.models.scales import load_scale, scale_keys
-from hamd.readers.label_columns import id_column, names_labels
+from hamd.readers.label_columns import id_column, names_any_labels
 from hamd.readers.speakers import role_of
 from hamd.readers.tables import TABLE_SUFFIXES, find_column, read_table
 from hamd.readers.text import check_size, read_text
@@ -47,17 +46,13 @@ def _is_other_json(path: Path) -> bool:
 
 
 def _names_columns(header: Sequence[str]) -> bool:
-    return _has_labels(header) or _is_about_turns(header) or _has_ids(header)
+    return names_any_labels(header) or _is_about_turns(header) or _has_ids(header)
 
 
 def _lists_interviews(header: Sequence[str]) -> bool:
     if find_column(header, SPEAKER_COLUMNS) is not None and names_turns(header):
         return False
-    return _has_labels(header) or not _is_about_turns(header)
-
-
-def _has_labels(header: Sequence[str]) -> bool:
-    return any(names_labels(header, load_scale(key)) for key in scale_keys())
+    return names_any_labels(header) or not _is_about_turns(header)
 
 
 def _is_about_turns(header: Sequence[str]) -> bool:

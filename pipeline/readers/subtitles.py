@@ -20,12 +20,11 @@ _COMMENT = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 
 def read_subtitles(text: str) -> Record:
     """A turn for each cue, or for each speaker within it."""
-    check_turn_count(text.count("-->"))
+    check_turn_count(max(text.count("-->"), text.count("\n") // 10))
     cues = _cues([line.strip() for line in text.split("\n")])
     lines = [
         (number, _without_markup(replace(cue, text=line))) for number, (cue, said) in enumerate(cues) for line in said
     ]
-    check_turn_count(len(lines) // 10)
     groups: list[list[Utterance]] = []
     last = None
     for (number, _), line in zip(lines, with_names([line for _, line in lines]), strict=True):

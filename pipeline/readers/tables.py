@@ -85,7 +85,11 @@ def _split(text: str, separator: str, lenient: bool = False) -> Iterator[Row]:
     # Scripts write tab-separated text without quoting, so a quotation mark there may be only that.
     bare = separator == "\t" and re.search(r'(?:^|\t)"(?!(?:[^"]|"")*+"(?:\t|$))', text, re.MULTILINE)
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL, skipinitialspace=True, strict=not lenient
+        io.StringIO(text),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=not lenient,
     )
     number = 0
     try:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from hamd.models.errors import HamdError
 
 LARGEST_FILE_MB = 50
 MOST_TURNS = 20_000
 # Among all the world's code pages, a short file fits too many.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp950", "cp1252", "cp874"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp1252", "cp874"]
 
 
 def check_size(path: Path) -> None:
@@ -25,7 +25,12 @@ def check_turn_count(count: int) -> None:
 def read_text(path: Path) -> str:
     """With plain line ends."""
     check_size(path)
-    text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best() or "").lstrip("\ufeff")
+    data = path.read_bytes()
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    try:
+        text = data.decode(found["encoding"]) if found["encoding"] else ""
+    except UnicodeError:
+        raise HamdError("it is damaged or cut short, or its encoding is unknown: save it as UTF-8") from None
     if not text.strip() or "\0" in text:
         raise HamdError("it is empty or is not text")
     return text.replace("\r\n", "\n").replace("\r", "\n")

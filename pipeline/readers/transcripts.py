@@ -39,7 +39,9 @@ def _read_txt(path: Path) -> Record:
 
 
 def _read_record(path: Path) -> Record:
-    record = parse_record(read_text(path))
+    text = read_text(path)
+    check_turn_count(text.count("{") // 25)  # before the slow part; this leaves room for each turn's words
+    record = parse_record(text)
     check_turn_count(len(record.turns))
     if not record.recording:
         return record
