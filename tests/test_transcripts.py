@@ -44,7 +44,8 @@ TIMED = {
     "2.5\t5\tParticipant\tBadly, I woke at four.\n",
     "a.SRT": "1\n00:00:01,000 --> 00:00:02,000\nDoctor: <i>How</i> did you sleep?\n\n"
     "2\n00:00:02,500 --> 00:00:05,000\nPatient: Badly,\nI woke at four.\n",
-    "a.vtt": "WEBVTT\n\nNOTE by Ann\nchecked\n\nq1\n00:01.000 --> 00:02.000 align:start\n<v Dr. Lee>How did you sleep?</v>"
+    "a.vtt": "WEBVTT\n\nNOTE by Ann\nchecked\n\nq1\n00:01.000 --> 00:02.000 align:start\n<v Dr. Lee>"
+    "How did you sleep?</v>"
     "\n\n00:02.500 --> 00:05.000\n<v Patient>Badly, I woke at four.\n",
     "a.TextGrid": TEXTGRID,
 }
