@@ -4,6 +4,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hamd.models.acoustic.egemaps import INSTALL_HINT, has_opensmile
+from hamd.models.acoustic.model import read_acoustic_model
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.progress import Progress, silent
 from hamd.models.scales import load_scale
@@ -11,6 +13,7 @@ from hamd.models.text.config import SHIPPED_MODEL, model_name, read_config
 from hamd.models.text.fusion import Fusion
 from hamd.options import BUILT_IN_DIARIZER, PYANNOTE_DIARIZER, Options
 from hamd.readers import read_interview
+from hamd.stages.acoustics import TIMING_MEASURES, acoustics, can_measure, with_voice
 from hamd.stages.record import Record
 from hamd.stages.roles import assign_roles, has_speakers, without_speakers
 from hamd.stages.score import score
@@ -35,6 +38,9 @@ class Pipeline:
             raise UsageError(f"unknown diarizer {self.options.diarizer!r}: choose builtin or pyannote")
         if self.options.model:
             read_config(self.model_folder)
+        self._voice = read_acoustic_model(self.model_folder)
+        if self._voice and not has_opensmile() and any(f.name not in TIMING_MEASURES for f in self._voice.features):
+            raise UsageError(f"the model {self.model_folder} reads eGeMAPS features: {INSTALL_HINT}")
 
     def run(self, interview: Interview) -> Record:
         """Every stage that the interview still needs. Scenes and scores are always found afresh."""
@@ -45,6 +51,7 @@ class Pipeline:
         elif record.recording and not (has_speakers(record) or record.patient_only):
             record = self.diarize(record)
         record = assign_roles(record) if has_speakers(record) or record.patient_only else without_speakers(record)
+        record = self.acoustics(record) if self._voice and can_measure(record) else record
         return self.score(self.segment(record))
 
     def diarize(self, interview: Interview) -> Record:
@@ -61,7 +68,11 @@ class Pipeline:
 
     def score(self, interview: Interview) -> Record:
         fusion = Fusion(self.options.fusion) if self.options.fusion else None
-        return score(self._open(interview), self.rater, self._scale, fusion)
+        record = score(self._open(interview), self.rater, self._scale, fusion)
+        return with_voice(record, self._voice) if self._voice else record
+
+    def acoustics(self, interview: Interview) -> Record:
+        return acoustics(self._open(interview))
 
     @cached_property
     def rater(self) -> "Rater":

@@ -20,6 +20,7 @@ class Stage(StrEnum):
     ROLES = "roles"
     SEGMENT = "segment"
     SCORE = "score"
+    ACOUSTICS = "acoustics"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _HELP = {
     Stage.ROLES: "Tell the clinician from the patient.",
     Stage.SEGMENT: "Find the HAMD-17 scene of each turn.",
     Stage.SCORE: "Score the items and check for suicidal talk.",
+    Stage.ACOUSTICS: "Measure the patient's voice: timing, pitch and, with the extra `acoustic`, eGeMAPS.",
 }
 
 

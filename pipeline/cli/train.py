@@ -1,5 +1,108 @@
 """`hamd train`"""
 
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
 
-def train() -> None:
-    """Train a model on labelled interviews."""
+import typer
+
+from hamd.cli.shared import EXIT_FAILED, AsrModel, Device, Language, ScaleName, complain, printable
+from hamd.options import Options
+from hamd.training.request import Baseline, TrainingRequest
+
+
+class _Preset(StrEnum):
+    PAPER = "paper"
+
+
+def train(
+    data: Annotated[Path, typer.Argument(help="A folder of recordings, transcripts or records.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Folder for the new model.")],
+    labels: Annotated[
+        list[Path] | None, typer.Option(metavar="SHEET", help="Raters' scores.  [default: a person's, in the records]")
+    ] = None,
+    scale: ScaleName = Options.scale,
+    patient_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Keep each patient's visits in one part of a split.")
+    ] = None,
+    where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Train on a subgroup.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Cross-validate.  [default: 3 below 40 patients, else hold out a fifth]")
+    ] = None,
+    acoustic: Annotated[bool, typer.Option("--acoustic", help="Also learn from the voice.")] = False,
+    baseline: Annotated[
+        list[Baseline] | None, typer.Option(help="PHQ-8: also train and measure this direct baseline.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=10**6, help="Of the splits and of the first run.")] = 0,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Train this many times, and report the mean.")] = 1,
+    model: Annotated[Path | None, typer.Option(metavar="DIR", help="The starting model.  [default: shipped]")] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Start afresh, not from the starting model's weights.")
+    ] = False,
+    encoder: Annotated[str | None, typer.Option(metavar="ID_OR_DIR", help="Start afresh on this encoder.")] = None,
+    preset: Annotated[_Preset | None, typer.Option(help="Start afresh on the paper's small, untrained BERT.")] = None,
+    tune_encoder: Annotated[
+        bool | None,
+        typer.Option(
+            "--tune-encoder/--freeze-encoder", help="Slow without a GPU.  [default: frozen when continuing on a CPU]"
+        ),
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="At most.  [default: 16]")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="[default: 0.0005; 0.001 afresh]")] = None,
+    language: Language = None,
+    asr_model: AsrModel = Options.asr_model,
+    patient_only: Annotated[bool, typer.Option("--patient-only", help="There is no interviewer.")] = False,
+    join: Annotated[bool, typer.Option("--join", help="The files of a folder are one interview.")] = False,
+    device: Device = None,
+) -> None:
+    """Train a model on labelled interviews. The same command resumes an interrupted run."""
+    options = Options(
+        language=language, asr_model=asr_model, patient_only=patient_only, scale=scale, model=model, device=device
+    )
+    request = TrainingRequest(
+        data=data,
+        output=output,
+        labels=tuple(labels or ()),
+        options=options,
+        join=join,
+        patient_column=patient_column,
+        where=tuple(where or ()),
+        folds=folds,
+        seed=seed,
+        seeds=seeds,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        tune_encoder=tune_encoder,
+        from_scratch=from_scratch,
+        preset=preset,
+        encoder=encoder,
+        baselines=tuple(baseline or ()),
+        acoustic=acoustic,
+    )
+    _train_on_interviews(request)
+
+
+def _train_on_interviews(request: TrainingRequest) -> None:
+    from hamd.cli.display import RunDisplay
+    from hamd.training.card import CARD_PAGE, card_page
+    from hamd.training.reporter import Reporter
+    from hamd.training.train import train as train_model
+
+    problems: list[str] = []
+
+    def leave_out(problem: str) -> None:
+        problems.append(problem)
+        complain(problem)
+
+    with RunDisplay() as watcher:
+        card = train_model(request, Reporter(watcher, complain, leave_out))
+    print(printable(f"{card_page(card)}\nThe model is in {request.output}, with this card as {CARD_PAGE}."))
+    if request.transcripts.exists():
+        print(
+            printable(
+                f"{request.transcripts} holds confidential transcripts: delete it when you have no more use for them."
+            )
+        )
+    if problems:
+        complain(f"{len(problems)} inputs or rows were left out, as named above")
+        raise typer.Exit(EXIT_FAILED)

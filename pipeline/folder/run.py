@@ -1,6 +1,6 @@
 """Takes files and folders through a stage, or through all of them, into an output folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -48,6 +48,7 @@ def run_folder(
     stage: Stage = Stage.RUN,
     prefer_transcripts: bool = False,
     join: bool = False,
+    only: Collection[str] | None = None,  # the ids to process
     jobs: int | None = None,
     scheduler: str | None = None,
     watcher: Watcher | None = None,
@@ -57,7 +58,7 @@ def run_folder(
     options = replace(options, model=Path(options.model).absolute() if options.model else None)
     Pipeline(options)  # refuses wrong options before anything is written
     paths = [Path(path).absolute() for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
-    sources = find_sources(paths, skip=folder.path, join=join)
+    sources = [s for s in find_sources(paths, skip=folder.path, join=join) if only is None or s.id in only]
     if not sources:
         raise UsageError(f"no recordings or transcripts were found in {', '.join(map(str, paths))}")
     scores = stage in (Stage.RUN, Stage.SCORE)
@@ -91,7 +92,7 @@ def run_folder(
             except (HamdError, OSError) as error:
                 fail(task.source, error)
             watcher.finished(task.source)
-        if scores:
+        if scores or (stage is Stage.ACOUSTICS and (folder.path / "scores.csv").exists()):  # pages show the timing
             write_folder_reports(folder, {failure.id: failure.cause for failure in result.failures}, options.model)
     return result
 

@@ -21,6 +21,7 @@ _WARM_UP_SHARE = 0.06
 _GPU_BATCH_TOKENS = 12_000
 
 _Encoded = tuple[Batch, Tensor, Tensor]  # with the vectors of its talk lines and of its scene lines
+Objective = Callable[[TextModel, Batch, Tensor, Tensor, float], Tensor]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def fit(
     options: TrainingOptions,
     checkpoint_file: Path | None = None,
     on_step: Callable[[Step], None] = lambda step: None,
+    objective: Objective = joint_loss,
 ) -> None:
     """Trains in place, and leaves the weights of the best epoch (of the last, without validation data)."""
     device = choose_device(options.device)
@@ -62,7 +64,7 @@ def fit(
         model.train()
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * min((step + 1) / (_WARM_UP_SHARE * total), 1 - step / total)
-        loss = joint_loss(model, *next(batches), options.ghm_weight)
+        loss = objective(model, *next(batches), options.ghm_weight)
         optimiser.zero_grad()
         if loss.requires_grad:
             loss.backward()
@@ -71,7 +73,7 @@ def fit(
 
         validation_loss = None
         if (step + 1) % steps == 0:
-            validation_loss = _validation_loss(model, validation, frozen, options) if validation else None
+            validation_loss = _validation_loss(model, validation, frozen, options, objective) if validation else None
             standing = standing.after_epoch(validation_loss, model)
             checkpoint.store(standing)
         on_step(Step(step + 1, total, loss.item(), validation_loss))
@@ -138,10 +140,14 @@ class _FrozenEncoder:
 
 @torch.no_grad()
 def _validation_loss(
-    model: TextModel, examples: Sequence[Example], frozen: _FrozenEncoder | None, options: TrainingOptions
+    model: TextModel,
+    examples: Sequence[Example],
+    frozen: _FrozenEncoder | None,
+    options: TrainingOptions,
+    objective: Objective,
 ) -> float:
     model.eval()
     count = -(-sum(len(example.lines) for example in examples) // 2000)
     parts = [examples[first::count] for first in range(min(count, len(examples)))]
     encoded = (frozen.encode(part) if frozen else _encode(model, part) for part in parts)
-    return sum(joint_loss(model, *batch, options.ghm_weight).item() for batch in encoded) / len(parts)
+    return sum(objective(model, *batch, options.ghm_weight).item() for batch in encoded) / len(parts)

@@ -1,0 +1,1 @@
+"""Measures of the voice, and the optional model that reads severity from them."""

@@ -1,0 +1,133 @@
+"""Held-out figures of several models on the same interviews, and whether the new one is better."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from statistics import mean, stdev
+
+import numpy as np
+
+from hamd.evaluation.measure import Unscored
+from hamd.evaluation.pairing import Pair
+from hamd.evaluation.severity import ItemAgreement, Severity, severity_measure
+from hamd.evaluation.statistics import bootstrap_interval, ratio
+from hamd.models.scales import Scale
+from hamd.stages.record import Assessment, Record
+
+Results = Mapping[int, Assessment]  # by the interview's place in the study
+
+_FEWEST_PATIENTS = 8  # for a bootstrap interval to mean much
+
+
+@dataclass(frozen=True)
+class Figures:
+    micro_f1: float | None = None  # over the scale's levels
+    macro_f1: float | None = None
+    cutoff_f1: float | None = None  # macro-F1 at the PHQ-8's cut-off
+    total_mae: float | None = None
+    total_icc: float | None = None
+    total_bias: float | None = None
+    item_mae: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    interviews: int
+    figures: Figures  # the mean over the seeds
+    deviations: Figures  # between the seeds
+
+
+class Criterion(StrEnum):
+    TOTAL = "the mean error of the total"
+    LEVEL = "the share of wrong levels in `fused_severity`"
+    ITEMS = "the mean error of the item scores"
+
+
+class Comparison:
+    def __init__(self, labels: Results, scale: Scale) -> None:
+        self._labels, self._measure = labels, severity_measure(scale)
+
+    def cases(self, results: Results) -> dict[int, np.ndarray]:
+        """Of the interviews that have both a label and a result to compare with it."""
+        cases = {}
+        for place in results.keys() & self._labels.keys():
+            reference, hypothesis = (Record(turns=(), assessment=side[place]) for side in (self._labels, results))
+            with suppress(Unscored):
+                cases[place] = self._measure.case(Pair(str(place), reference, hypothesis))
+        return cases
+
+    def row(self, name: str, seeds: Sequence[Results], only: Sequence[str] = (), constant: bool = False) -> Row:
+        """`only` names the figures that apply. The constant guess is the best one for these very labels."""
+        runs, count = [], 0
+        for results in seeds:
+            cases = self.cases(results)
+            detail = self._measure.detail({str(place): case for place, case in cases.items()})
+            found = (detail.constant if constant else detail).items
+            runs.append(_figures(detail.constant.figures if constant else self._measure.pool([*cases.values()]), found))
+            count = len(cases)
+        values = {
+            figure: [value for run in runs if (value := getattr(run, figure)) is not None]
+            for figure in only or [field.name for field in fields(Figures)]
+        }
+        means = Figures(**{figure: mean(found) for figure, found in values.items() if found})
+        return Row(name, count, means, Figures(**{f: stdev(found) for f, found in values.items() if len(found) > 1}))
+
+    def verdict(
+        self, criterion: Criterion, new: Sequence[Results], starting: Results, patients: Sequence[str], constant: Row
+    ) -> str:
+        runs = [self._errors(results, criterion) for results in new]
+        errors = {at: mean(run[at] for run in runs) for at in runs[0] if all(at in run for run in runs)}
+        if not errors:
+            return "The new model could not be measured: no held-out interview was both labelled and scored."
+        error, before = mean(errors.values()), self._errors(starting, criterion)
+        sentences = [f"On held-out patients, {criterion} is {error:.2f} for the new model."]
+        if both := sorted(errors.keys() & before.keys()):
+            gains, groups = np.array([before[at] - errors[at] for at in both]), [patients[at] for at in both]
+            sentences.append(_against_start(gains, groups, mean(before[at] for at in both)))
+        else:
+            sentences.append("The starting model could not score these interviews.")
+        figures = constant.figures
+        wrong = None if figures.micro_f1 is None else 1 - figures.micro_f1
+        guess = {Criterion.TOTAL: figures.total_mae, Criterion.ITEMS: figures.item_mae, Criterion.LEVEL: wrong}
+        if (guessed := guess[criterion]) is not None and round(guessed - error, 6) <= 0:
+            sentences.append(f"It is no better than a constant guess ({guessed:.2f}).")
+        return " ".join(sentences)
+
+    def _errors(self, results: Results, criterion: Criterion) -> dict[int, float]:
+        found = {at: _error(self._labels[at], results[at], criterion) for at in results.keys() & self._labels.keys()}
+        return {place: error for place, error in found.items() if error is not None}
+
+
+def _against_start(gains: np.ndarray, patients: Sequence[str], before: float) -> str:
+    if gains.mean() <= 0:
+        return f"It is no better than the starting model ({before:.2f}): keep using that one."
+    interval = bootstrap_interval(lambda drawn: float(gains[drawn].mean()), patients)
+    if not interval or len(set(patients)) < _FEWEST_PATIENTS:
+        return f"That is lower than the starting model's {before:.2f}, but on too few patients to rule out chance."
+    gain = f"gain {gains.mean():.2f}, 95% interval {interval[0]:.2f} to {interval[1]:.2f}"
+    if interval[0] <= 0:
+        return (
+            f"That is lower than the starting model's {before:.2f}, but no better than chance could make it ({gain})."
+        )
+    return f"It is better than the starting model ({before:.2f}; {gain})."
+
+
+def _error(label: Assessment, result: Assessment, criterion: Criterion) -> float | None:
+    if criterion is Criterion.TOTAL:
+        return None if label.total is None or result.total is None else abs(label.total - result.total)
+    if criterion is Criterion.LEVEL:
+        return float(label.severity != result.fused_severity) if label.severity and result.fused_severity else None
+    scores = {entry.item: entry.score for entry in result.items}
+    pairs = [(entry.final_score, scores.get(entry.item)) for entry in label.items]
+    errors = [abs(truth - given) for truth, given in pairs if truth is not None and given is not None]
+    return mean(errors) if errors else None
+
+
+def _figures(severity: Severity, items: Iterable[ItemAgreement]) -> Figures:
+    known = [(item.mae * item.count, item.count) for item in items if item.mae is not None]
+    cutoff, total = severity.tasks.get("cutoff_10"), severity.total
+    item_mae = ratio(sum(error for error, _ in known), sum(count for _, count in known))
+    levels = severity.micro_f1, severity.macro_f1, cutoff.macro_f1 if cutoff else None
+    return Figures(*levels, total.mae, total.icc, total.bias, item_mae)

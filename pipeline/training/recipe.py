@@ -1,0 +1,118 @@
+"""How a study is trained on: its examples, the parts of the model that may change, and the settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from torch import nn
+
+from hamd.models.device import choose_device
+from hamd.models.errors import UsageError
+from hamd.models.scales import HAMD17, PHQ8, Scale
+from hamd.models.text.config import ModelConfig, Preset
+from hamd.models.text.fusion import Fusion
+from hamd.models.text.model import TextModel
+from hamd.models.text.rater import Rater
+from hamd.stages.segment import segment
+from hamd.stages.suicide import suicidal_turns
+from hamd.training.examples import Example, example_from_record
+from hamd.training.options import TrainingOptions
+from hamd.training.person_labels import has_person_scenes
+from hamd.training.request import TrainingRequest
+from hamd.training.study import Interview
+
+_CONTINUING = TrainingOptions(learning_rate=5e-4, encoder_learning_rate=1e-4)
+_STEPS_AN_EPOCH = 8  # a small study gets smaller batches, or it would take too few steps to learn anything
+_ITEMS_SHARE = 0.5  # of the interviews; with item scores for fewer, the study is one of totals
+
+
+@dataclass(frozen=True)
+class Recipe:
+    scale: Scale
+    options: TrainingOptions
+    afresh: bool
+    any_items: bool
+    mostly_items: bool
+
+    @property
+    def fusion(self) -> Fusion | None:
+        """Where the overall head is what learns from the study, it must decide `fused_severity`."""
+        return Fusion.E2E if self.scale is HAMD17 and not self.mostly_items else None
+
+
+def choose_recipe(request: TrainingRequest, interviews: Sequence[Interview], scale: Scale) -> Recipe:
+    with_items = [bool(interview.labels.items) for interview in interviews if interview.labels]
+    if request.afresh and not any(with_items):
+        raise UsageError("a model that starts afresh needs item scores, and these labels have only totals or levels")
+    if scale is PHQ8 and not any(with_items) and all(i.labels.total is None for i in interviews if i.labels):
+        raise UsageError("the PHQ-8 network learns from item scores or totals, and these labels have only levels")
+    mostly_items = sum(with_items) >= _ITEMS_SHARE * len(with_items)
+    tune = request.tune_encoder
+    if tune is None:
+        on_gpu = choose_device(request.options.device).type == "cuda"
+        tune = request.afresh or (on_gpu and mostly_items and scale is HAMD17)
+    usual = TrainingOptions() if request.afresh else _CONTINUING
+    options = replace(
+        usual,
+        epochs=request.epochs or usual.epochs,
+        learning_rate=request.learning_rate or usual.learning_rate,
+        batch_size=min(max(len(with_items) // _STEPS_AN_EPOCH, 1), usual.batch_size),
+        tune_encoder=tune,
+        device=request.options.device,
+    )
+    return Recipe(scale, options, request.afresh, any(with_items), mostly_items)
+
+
+def make_example(interview: Interview, starting: Rater, afresh: bool) -> Example:
+    """Scenes that no person labelled are the starting model's.
+
+    A model that starts afresh could otherwise find neither scenes nor suicidal talk, so it alone learns both from them.
+    """
+    if interview.example:
+        return interview.example
+    record, labelled = interview.record, has_person_scenes(interview.record)
+    record = (record if labelled else segment(record, starting)).replace(assessment=interview.labels)
+    example = example_from_record(record, interview.patient, scenes_labelled=labelled or afresh)
+    if not afresh:
+        return example
+    flagged = suicidal_turns(record, starting)
+    lines = (
+        line._replace(suicidal=index in flagged) if line.suicidal is None else line
+        for index, line in enumerate(example.lines)
+    )
+    return replace(example, lines=tuple(lines))
+
+
+def without_one_sided_suicide_labels(examples: Sequence[Example]) -> list[Example]:
+    """A sheet says who is not suicidal, but not which words are. Learning only that would dull the check."""
+    if any(line.suicidal for example in examples for line in example.lines):
+        return list(examples)
+    return [replace(e, lines=tuple(line._replace(suicidal=None) for line in e.lines)) for e in examples]
+
+
+def freeze_unlabelled_parts(model: TextModel, recipe: Recipe) -> None:
+    """With a frozen encoder, what the labels do not speak of stays exactly as it was, the suicide check included."""
+    if recipe.afresh or recipe.options.tune_encoder:
+        return
+    mgmt = model.mgmt
+    trained: list[nn.Module] = [mgmt] if recipe.any_items else [mgmt.bilstm, mgmt.self_attention, mgmt.mlp]
+    model.requires_grad_(False)
+    for part in [model.phq8] if recipe.scale is PHQ8 else [*trained, model.segmenter.scene]:
+        part.requires_grad_(True)
+
+
+def new_config(
+    request: TrainingRequest, recipe: Recipe, start: ModelConfig, examples: Sequence[Example], data: str
+) -> ModelConfig:
+    """Claims only the languages and scales that the model will still have been trained for."""
+    languages, scales = {example.language for example in examples}, {recipe.scale.key}
+    if recipe.afresh or recipe.options.tune_encoder:  # a network that gets no labels is left behind by its encoder
+        scales |= {PHQ8.key for e in examples if e.phq8} | {HAMD17.key for e in examples if e.scores}
+    else:
+        scales |= set(start.scales)
+    if recipe.afresh:
+        encoder, preset = request.encoder or start.encoder, Preset(request.preset or Preset.PRETRAINED)
+        config = ModelConfig(encoder=encoder, preset=preset, trained_on=f"{data}; it is not clinically validated")
+    else:
+        languages |= set(start.languages)
+        config = start.model_copy(update={"trained_on": f"{data}, and before that {start.trained_on or 'other data'}"})
+    return config.model_copy(update={"languages": tuple(sorted(languages)), "scales": tuple(sorted(scales))})

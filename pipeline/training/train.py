@@ -1,0 +1,170 @@
+"""From a study's folder to a model folder with its card."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from hamd.interview import Pipeline
+from hamd.models.acoustic.egemaps import INSTALL_HINT, has_opensmile
+from hamd.models.device import choose_device
+from hamd.models.errors import HamdError, UsageError
+from hamd.models.hub import checkpoint_folder
+from hamd.models.languages import UNKNOWN_LANGUAGE
+from hamd.models.scales import HAMD17, PHQ8, Scale, load_scale
+from hamd.models.text.config import model_name, read_config
+from hamd.models.text.model import TextModel
+from hamd.models.text.rater import Rater
+from hamd.training.card import Card
+from hamd.training.destination import claimed, set_previous_aside, write_model
+from hamd.training.encoder_cache import remembering
+from hamd.training.findings import Findings, make_card
+from hamd.training.person_labels import has_person_scenes
+from hamd.training.recipe import Recipe, choose_recipe, make_example, new_config, without_one_sided_suicide_labels
+from hamd.training.reporter import Reporter
+from hamd.training.request import TrainingRequest
+from hamd.training.splits import Member, Plan, plan_splits
+from hamd.training.study import Interview, read_study
+from hamd.training.trainer import Trainer, assess
+from hamd.training.voice import VoiceCase, VoiceResult, fit_voice, with_measures
+
+_Thing = TypeVar("_Thing")
+
+
+def train(request: TrainingRequest, reporter: Reporter | None = None) -> Card:
+    """An interview or row that cannot be used goes to `reporter.problem`, and does not stop the others."""
+    reporter, scale = reporter or Reporter(), load_scale(request.options.scale)
+    request = _checked(request, scale)
+    start_folder = Pipeline(request.options).model_folder
+    with claimed(request):
+        interviews = _usable(read_study(request, scale, reporter), read_config(start_folder).languages, reporter)
+        if not any(interview.labels for interview in interviews):
+            raise HamdError(_nothing_to_train_on(request, scale))
+        interviews = _with_acoustics(interviews, request, reporter) if request.acoustic else interviews
+        recipe = choose_recipe(request, interviews, scale)
+        members = [
+            Member(i.patient, _level(i.labels.severity if i.labels else None, scale), i.part) for i in interviews
+        ]
+        plan = plan_splits(members, request.folds, request.seed, cross_validate=request.acoustic)
+        if not all(any(interviews[at].labels for at in split.training) for split in (*plan.measured, plan.final)):
+            raise HamdError(f"{request.data} has too few whole interviews to be split")
+
+        reporter.watcher.progress("Loading the starting model", 0.0)
+        model = TextModel.load(start_folder).to(choose_device(request.options.device))
+        start = Rater(model, model_name(start_folder))
+        with nullcontext() if recipe.options.tune_encoder or recipe.afresh else remembering(model.encoder):
+            model, findings = _train_and_measure(request, interviews, recipe, plan, start, reporter)
+        findings.voice = _voice(interviews, findings, plan, scale) if request.acoustic else None
+        card = make_card(findings, interviews, recipe, model.config.trained_on, start.name, plan.description)
+        if set_previous_aside(request):
+            reporter.note(f"The model that was in {request.output} is now in {request.previous_model}")
+        write_model(request, model, findings.voice.model if findings.voice else None, card)
+    return card
+
+
+def _checked(request: TrainingRequest, scale: Scale) -> TrainingRequest:
+    for path in (request.data, *request.labels):
+        if not path.exists():
+            raise UsageError(f"{path} does not exist")
+    if wrong := [condition for condition in request.where if "=" not in condition]:
+        raise UsageError(f"--where takes COLUMN=VALUE, not {wrong[0]!r}")
+    if request.baselines and scale is not PHQ8:
+        raise UsageError("the direct baselines are the PHQ-8 network's: add --scale phq8")
+    if request.learning_rate is not None and not 0 < request.learning_rate <= 0.1:
+        raise UsageError("--learning-rate must be above 0 and at most 0.1")
+    choose_device(request.options.device)
+    if request.encoder and checkpoint_folder(request.encoder) == Path(request.encoder):
+        return replace(request, encoder=str(Path(request.encoder).resolve()))  # the model is used from other folders
+    return request
+
+
+def _nothing_to_train_on(request: TrainingRequest, scale: Scale) -> str:
+    found = f"{request.data} has no usable interview with {scale.title} labels"
+    if request.where:
+        return f"{found} and {', '.join(request.where)}"
+    advice = "name a sheet with --labels, or give scores in `hamd review`; hamd's own scores are no labels"
+    daic = " (a DAIC-WOZ folder needs --scale phq8)" if scale is HAMD17 and any(request.data.glob("*_P")) else ""
+    return found if request.labels else f"{found}: {advice}{daic}"
+
+
+def _usable(interviews: list[Interview], languages: Sequence[str], reporter: Reporter) -> list[Interview]:
+    usable = []
+    for interview in interviews:
+        record = interview.record
+        if record.language == UNKNOWN_LANGUAGE:
+            reporter.problem(f"{record.id}: its language is not recognised: name it with --language")
+        elif record.language not in languages and not has_person_scenes(record):
+            reporter.problem(f"{record.id}: the starting model does not know {record.language!r}, so label its scenes")
+        else:
+            usable.append(interview)
+    return usable
+
+
+def _each(things: Sequence[_Thing], activity: str, reporter: Reporter) -> Iterator[_Thing]:
+    for done, thing in enumerate(things):
+        reporter.watcher.progress(activity, done / len(things))
+        yield thing
+
+
+def _level(severity: str | None, scale: Scale) -> int:
+    return next((level for level, band in enumerate(scale.bands) if band.key == severity), -1)
+
+
+def _train_and_measure(
+    request: TrainingRequest, interviews: list[Interview], recipe: Recipe, plan: Plan, start: Rater, reporter: Reporter
+) -> tuple[TextModel, Findings]:
+    examples = [make_example(i, start, recipe.afresh) for i in _each(interviews, "Finding scenes", reporter)]
+    examples, findings = without_one_sided_suicide_labels(examples), Findings()
+    if recipe.scale.key in start.model.config.scales:
+        held_out = [at for split in plan.measured for at in split.held_out if interviews[at].labels]
+        for place in _each(held_out, "Scoring with the starting model", reporter):
+            findings.starting[place] = assess(interviews[place].record, start, recipe)
+
+    used = [examples[place] for place in plan.final.training]
+    data = f"{sum(example.whole for example in used)} interviews labelled in a user's study"
+    if interviews[0].example:
+        data = f"{sum(example.whole for example in used)} interviews of a training corpus"
+    config = new_config(request, recipe, start.model.config, used, data)
+    trainer = Trainer(start, config, recipe, interviews, examples, request.checkpoints, reporter.watcher.progress)
+    # The first seed goes last, so that its model is the one that is left.
+    for seed in reversed(range(request.seed, request.seed + request.seeds)):
+        findings.new.insert(0, {})
+        for baseline in dict.fromkeys(request.baselines):
+            findings.baselines[baseline].insert(0, {})
+        for fold, split in enumerate(plan.measured, 1):
+            run = f"seed {seed}, fold {fold} of {len(plan.measured)}"
+            for baseline, results in findings.baselines.items():
+                results[0] |= trainer.baseline(baseline, split, seed, f"Training the {baseline} baseline, {run}")
+            model = trainer.train(split, seed, f"Training, {run}")
+            findings.new[0] |= trainer.held_out(model, split)
+    if plan.final not in plan.measured:
+        model = trainer.train(plan.final, request.seed, "Training on all patients")
+    return model, findings
+
+
+def _with_acoustics(interviews: list[Interview], request: TrainingRequest, reporter: Reporter) -> list[Interview]:
+    if not has_opensmile():
+        reporter.note(f"The voice is measured by its timing and pitch alone. For eGeMAPS: {INSTALL_HINT}")
+    measured, causes = [], []
+    for interview in _each(interviews, "Measuring the voices", reporter):
+        try:
+            measured.append(replace(interview, record=with_measures(interview.record, request.checkpoints)))
+        except (HamdError, OSError) as error:
+            causes.append(f"{interview.record.id}: its voice is not used: {error}")
+            measured.append(interview)
+    if len(causes) == len(interviews):
+        raise HamdError(f"--acoustic found no voice to measure. {causes[0]}")
+    for cause in causes:
+        reporter.problem(cause)
+    return measured
+
+
+def _voice(interviews: list[Interview], findings: Findings, plan: Plan, scale: Scale) -> VoiceResult:
+    texts = {at: _level(found.fused_severity, scale) for at, found in findings.new[0].items() if found.fused_severity}
+    cases = {
+        place: VoiceCase(interview.patient, level, interview.record.acoustics or {}, texts.get(place))
+        for place, interview in enumerate(interviews)
+        if interview.labels and (level := _level(interview.labels.severity, scale)) >= 0
+    }
+    return fit_voice(cases, [split.held_out for split in plan.measured], scale)
