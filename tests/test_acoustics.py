@@ -3,12 +3,15 @@ from datetime import datetime
 import numpy as np
 import pytest
 import soundfile
+from tiny_study import tiny_model
 
-from hamd import HamdError, UsageError
+from hamd import HamdError, Options, Pipeline, UsageError, write_record
 from hamd.models.acoustic.model import read_acoustic_model, write_acoustic_model
 from hamd.models.scales import HAMD17
 from hamd.stages.acoustics import TIMING_MEASURES, acoustics, with_voice
 from hamd.stages.record import Assessment, ItemScore, Record, Recording, Review, RoleDecision, Turn
+from hamd.training.request import TrainingRequest
+from hamd.training.train import train
 from hamd.training.voice import VoiceCase, fit_voice
 
 RATE = 16_000
@@ -19,9 +22,10 @@ def hum(seconds, low, high):
     return sum(np.sin(harmonic * phase) / harmonic for harmonic in (1, 2, 3)) / 4
 
 
-def interview(folder, clinician_hz=300, gain=1.0):
+def interview(folder, clinician_hz=300, gain=1.0, voice=1.0):
     """The answer starts 1.5 s after the question: 2 s of voice, 1 s of pause and 2 s of voice, over half an octave."""
-    sound = [hum(2, clinician_hz, 400), np.zeros(24_000), hum(2, 120, 170), np.zeros(RATE), hum(2, 170, 120)]
+    low, high = 120, 170 * voice
+    sound = [hum(2, clinician_hz, 400), np.zeros(24_000), hum(2, low, high), np.zeros(RATE), hum(2, high, low)]
     samples = np.concatenate(sound) + np.random.default_rng(0).normal(0, 1e-3, sum(map(len, sound)))
     soundfile.write(path := folder / "visit.wav", gain * samples, RATE)
     turns = (
@@ -108,3 +112,23 @@ def test_the_voice_changes_only_the_fused_severity(tmp_path):
     (tmp_path / "acoustic.json").write_text("{}")
     with pytest.raises(UsageError, match=r"acoustic\.json"):
         read_acoustic_model(tmp_path)
+
+
+def test_a_study_whose_labels_lie_in_the_voice_trains_a_model_that_run_applies(tmp_path, monkeypatch):
+    def always_mild(record, *_):
+        return record.replace(assessment=Assessment(total=10, severity="mild", fused_severity="mild"))
+
+    for module in ("hamd.interview", "hamd.training.trainer"):
+        monkeypatch.setattr(f"{module}.score", always_mild)
+    for number in range(9):
+        (folder := tmp_path / "data" / str(number)).mkdir(parents=True)
+        flat = number % 2
+        record = interview(folder, voice=(0.75 if flat else 1.2) + number / 200)
+        write_record(record.replace(assessment=Assessment(total=30 if flat else 2)), folder / "visit.json")
+    options = Options(model=tiny_model(tmp_path), language="en", device="cpu")
+    card = train(TrainingRequest(tmp_path / "data", tmp_path / "model", options=options, epochs=1, acoustic=True))
+
+    right = {row.name: row.figures.micro_f1 for row in card.rows}
+    assert (right["text alone"], right["voice alone"], right["text and voice fused"]) == (0, 1, 1)
+    found = Pipeline(Options(model=tmp_path / "model")).run(tmp_path / "data" / "1" / "visit.json").assessment
+    assert (found.severity, found.fused_severity) == ("mild", "severe")

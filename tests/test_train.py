@@ -218,3 +218,13 @@ def test_the_verdict(new_error, words):
     constant = comparison.row("constant", [totals(new_error)], constant=True)
     assert comparison.row("new", [totals(new_error)]).figures.total_mae == new_error
     assert words in comparison.verdict(Criterion.TOTAL, [totals(new_error)], totals(3), "abcdefghijkl", constant)
+
+
+def test_the_corpus_is_split_by_its_batches(request_):
+    (request_.data / "interviews").mkdir(parents=True)
+    (request_.data / "LABELLING.md").touch()
+    entries = (ROOT / "corpus/interviews/en10-a.txt").read_text(encoding="utf-8").split("\n\n")
+    for batch, entry in zip(("en01", "en10", "en15"), entries, strict=False):
+        (request_.data / "interviews" / f"{batch}-a.txt").write_text(entry, encoding="utf-8")
+    card = train(request_)
+    assert "own split" in card.held_out and card.trained_on.startswith("1 interviews of a training corpus")

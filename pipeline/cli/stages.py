@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hamd.cli.shared import EXIT_FAILED, AsrModel, Device, Language, Model, ScaleName
+from hamd.cli.shared import EXIT_FAILED, AsrModel, Device, Language, Model, ScaleName, complain
 from hamd.options import Options, Stage
 
 _HELP = {
@@ -55,6 +55,7 @@ def _command(stage: Stage) -> Callable[..., None]:
     ) -> None:
         from hamd.cli.display import RunDisplay, print_summary
         from hamd.folder.run import run_folder
+        from hamd.models.acoustic.egemaps import INSTALL_HINT, has_opensmile
 
         options = Options(
             language=language,
@@ -82,6 +83,8 @@ def _command(stage: Stage) -> Callable[..., None]:
                 watcher=watcher,
             )
         print_summary(result, output, scored=stage in (Stage.RUN, Stage.SCORE))
+        if stage is Stage.ACOUSTICS and not has_opensmile():
+            complain(f"only timing and pitch were measured. For eGeMAPS: {INSTALL_HINT}")
         if result.failures:
             raise typer.Exit(EXIT_FAILED)
 
