@@ -28,7 +28,6 @@ class Language(BaseModel, frozen=True):
     numbers: dict[str, int]
     fillers: tuple[str, ...]
     back_channels: tuple[str, ...]
-    recogniser_prompt: str  # Whisper continues in this text's script and style
     credits: tuple[str, ...]  # subtitle lines that Whisper learned to write over silence
 
 

@@ -13,9 +13,9 @@ from hamd.stages.requirements import MissingStage, require_text, with_language
 
 METHOD = "question-library+keywords"
 ONE_VOICE = "only one voice was found; declare answers recorded without an interviewer with --patient-only"
-CLEAR_MARGIN = 0.1
+CLEAR_MARGIN = 0.06
 _SIMILAR = 85  # of 100: how close by edit distance a stretch of a turn must be to a library question
-_KEYWORD_WEIGHT = 2.0  # keyword rates span about half the range of the share of library questions
+_KEYWORD_WEIGHT = 3.0  # puts the keyword rate on the same footing as the share of library questions
 _PRIOR_WORDS = 8  # a speaker who says a word or two shows nothing
 
 
@@ -78,7 +78,7 @@ def _decide(talks: dict[str, _Talk], given: dict[str, Role]) -> tuple[dict[str, 
     if Role.PATIENT not in roles.values() and (free := [name for name in talks if name not in roles]):
         # The patient answers the most and speaks of themself; a relative speaks of "him" or "her".
         most = max(talks[name].words for name in free) or 1
-        likeness = {n: 0.25 * talks[n].words / most - talks[n].asking - 4 * talks[n].about_another for n in free}
+        likeness = {n: 0.1 * talks[n].words / most - talks[n].asking - 8 * talks[n].about_another for n in free}
         roles[max(free, key=likeness.__getitem__)] = Role.PATIENT
 
     asking = {role: talks[name].asking for name, role in roles.items()}
@@ -96,12 +96,14 @@ def _measure(turns: list[Turn], known: list[Language]) -> _Talk:
         return sum(len(pattern.findall(text)) for pattern in patterns for text in texts) / (words + _PRIOR_WORDS)
 
     questions = [question for language in known for question in _normalised(language.questions)]
-    library_share = _library_matches(texts, questions) / (len(texts) + 1)
+    assents = {word for language in known for word in _normalised(language.back_channels)}
+    only_agrees = all(text in assents for text in texts)  # then the other speaker is the one explaining
+    library_share = (_library_matches(texts, questions) - only_agrees) / (len(texts) + 1)
     keyword_rate = rate("question_keywords") - rate("answer_keywords")
     return _Talk((library_share + _KEYWORD_WEIGHT * keyword_rate) / 2, rate("companion_keywords"), words)
 
 
-def _library_matches(texts: list[str], questions: tuple[str, ...] | list[str]) -> int:
+def _library_matches(texts: list[str], questions: list[str]) -> int:
     """How many turns hold something close to a library question."""
     similarity = process.cdist(texts, questions, scorer=fuzz.partial_ratio, score_cutoff=_SIMILAR)
     # A partial match would also find the answer "no" inside the question "have you noticed".

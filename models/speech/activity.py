@@ -12,8 +12,10 @@ from hamd.models.speech.timeline import CELL_FRAMES, FRAME_SAMPLES, SAMPLE_RATE,
 _VAD_SAMPLES = 512
 _BLOCK_FRAMES = frames(160)  # keeps float32 copies small; a whole number of VAD steps
 _TARGET_LEVEL = 0.1  # RMS of the loudest frames
-_MOST_GAIN = 10.0  # for a quiet stretch beside the loud ones
+_NATURAL_RANGE = 4.0  # stretches within this factor of the loud ones are left alone: Whisper prefers them so
+_MOST_GAIN = 10.0  # for the quieter ones
 _ONSET, _OFFSET = 0.35, 0.2  # speech probabilities; lower than Silero's defaults, which lose a brief "no"
+_VOICED_SHARE = 0.2
 _PADDING = frames(0.08)
 
 
@@ -22,6 +24,12 @@ def frame_levels(samples: np.ndarray) -> np.ndarray:
     framed = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
     blocks = np.split(framed, range(_BLOCK_FRAMES, len(framed), _BLOCK_FRAMES))
     return np.concatenate([block.astype(np.float32).std(axis=1) for block in blocks])
+
+
+def cell_weights(levels: np.ndarray) -> np.ndarray:
+    """From 0 for a cell far quieter than its surroundings, which holds the room and not a voice, to 1."""
+    cells = levels[: len(levels) // CELL_FRAMES * CELL_FRAMES].reshape(-1, CELL_FRAMES).mean(axis=1)
+    return np.minimum(cells / (_VOICED_SHARE * maximum_filter1d(cells, 9) + 1e-12), 1.0) ** 2
 
 
 class Sound:
@@ -34,12 +42,12 @@ class Sound:
         peaks = maximum_filter1d(self.levels, frames(1.0)) if self.frame_count else self.levels
         audible = peaks[peaks > 0]
         loud = float(np.quantile(audible, 0.95)) if len(audible) else 1.0
-        self._overall_gain = _TARGET_LEVEL / loud
-        self._gains = _TARGET_LEVEL / uniform_filter1d(np.maximum(peaks, loud / _MOST_GAIN), frames(0.4))
+        heard_as = np.clip(peaks * _NATURAL_RANGE, loud / _MOST_GAIN, loud)
+        self._gains = _TARGET_LEVEL / uniform_filter1d(heard_as, frames(0.4))
 
-    def read(self, span: Span, levelled: bool = True) -> np.ndarray:
+    def read(self, span: Span) -> np.ndarray:
         samples = self._samples[span.start * FRAME_SAMPLES : span.end * FRAME_SAMPLES].astype(np.float32)
-        return samples * (self._gains[span.start : span.end].repeat(FRAME_SAMPLES) if levelled else self._overall_gain)
+        return samples * self._gains[span.start : span.end].repeat(FRAME_SAMPLES)
 
 
 @cache

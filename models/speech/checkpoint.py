@@ -47,6 +47,6 @@ def calibration_speech() -> np.ndarray:
     """One full window of six synthetic voices, in both languages, from loud to soft."""
     with av.open(str(_CALIBRATION_SPEECH)) as container:
         resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-        pieces = [piece.to_ndarray()[0] for frame in container.decode() for piece in resampler.resample(frame)]
+        pieces = [piece.to_ndarray()[0] for frame in container.decode(audio=0) for piece in resampler.resample(frame)]
     speech = np.resize(np.concatenate(pieces), WINDOW_FRAMES * FRAME_SAMPLES)
     return speech * np.linspace(1.0, 0.2, len(speech), dtype=np.float32)

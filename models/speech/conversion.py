@@ -5,18 +5,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from filelock import FileLock
 
 from hamd.models.hub import home
 from hamd.models.progress import Progress, silent
 from hamd.models.speech.checkpoint import Spectrogram, calibration_speech, load_whisper
-from hamd.models.speech.cpu_engine import DECODER_FOLDER, CpuEngine
-from hamd.models.speech.engine import VOICE_BLOCKS
-from hamd.models.speech.positions import position_means
+from hamd.models.speech.cpu_engine import DECODER_FOLDER
 
-POSITIONS_FILE = "positions.npy"
 _ACTIVITY = "Preparing the speech model (once)"
 _LAYOUT = 1  # raise it when the converted files change, so that old ones are not used
 # Once the first blocks have taken in their surroundings, 25 states a second carry the speech as well as 50 do, at
@@ -39,8 +35,6 @@ def converted_folder(checkpoint: Path, progress: Progress = silent) -> Path:
             partial.mkdir()
             _convert_encoder(checkpoint, partial, progress)
             _convert_decoder(checkpoint, partial / DECODER_FOLDER)
-            progress(_ACTIVITY, 0.7)
-            np.save(partial / POSITIONS_FILE, position_means(CpuEngine(partial), Spectrogram(checkpoint)))
             progress(_ACTIVITY, 1.0)
             partial.rename(target)
     return target
@@ -64,19 +58,21 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
     progress(_ACTIVITY, 0.0)
     encoder = load_whisper(checkpoint).model.encoder
     blocks = len(encoder.layers)
-    last_blocks = {VOICE_BLOCKS, *range(0, blocks, _BLOCKS_A_PART), blocks}
     graph = Int8Graph()
     hidden = graph.add_stem(encoder, torch.from_numpy(Spectrogram(checkpoint)(calibration_speech()))[None])
+    (folder / "encoder-0.onnx").write_bytes(graph.serialise())
+    graph = Int8Graph()
+    hidden = graph.add_positions(encoder, hidden)
     for number in range(1, blocks + 1):
         hidden = graph.add_block(encoder.layers.pop(0), hidden)
         if number == _HALVING_BLOCK and blocks > _SHALLOW_BLOCKS:
             hidden = graph.add_halving(hidden)
         if number == blocks:
             graph.add_norm(encoder.layer_norm)
-        if number in last_blocks:
+        if number == blocks or number % _BLOCKS_A_PART == 0:
             (folder / f"encoder-{number}.onnx").write_bytes(graph.serialise())
             graph = Int8Graph()
-        progress(_ACTIVITY, 0.6 * number / blocks)
+        progress(_ACTIVITY, 0.85 * number / blocks)
 
 
 def _convert_decoder(checkpoint: Path, folder: Path) -> None:

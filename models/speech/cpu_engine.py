@@ -20,7 +20,7 @@ class CpuEngine:
 
     def __init__(self, converted: Path) -> None:
         self._folder = converted
-        # Each graph is named for the last block that it holds.
+        # Each graph is named for the last block that it holds; the stem is block 0.
         self._parts = {int(path.stem.removeprefix("encoder-")): path for path in converted.glob("encoder-*.onnx")}
         self._threads = torch.get_num_threads()
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
@@ -45,13 +45,13 @@ class CpuEngine:
             str(self._folder / DECODER_FOLDER), compute_type="int8", intra_threads=self._threads
         )
 
-    def front(self, mel: np.ndarray) -> np.ndarray:
-        return self._run(min(self._parts), mel)
+    def stem(self, mel: np.ndarray) -> np.ndarray:
+        return self._run(0, mel)
 
-    def finish(self, fronts: Sequence[np.ndarray]) -> Encoded:
+    def finish(self, stems: Sequence[np.ndarray]) -> Encoded:
         for last_block in sorted(self._parts)[1:]:
-            fronts = [self._run(last_block, hidden) for hidden in fronts]
-        return np.stack(fronts)
+            stems = [self._run(last_block, hidden) for hidden in stems]
+        return np.stack(stems)
 
     def languages(self, encoded: Encoded) -> list[dict[str, float]]:
         return [dict(found) for found in self._decoder.detect_language(_view(encoded))]

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-VOICE_BLOCKS = 2  # after this many encoder blocks, the activations still tell who speaks
 LONGEST_TEXT = 448  # tokens that the decoder can hold, prompt included
 
 
@@ -29,10 +28,10 @@ class Alignment:
 class Engine(Protocol):
     batch_size: int
 
-    def front(self, mel: np.ndarray) -> np.ndarray:
-        """[frames, width] activations of one window after the first `VOICE_BLOCKS` blocks."""
+    def stem(self, mel: np.ndarray) -> np.ndarray:
+        """[frames, width] output of the convolutions. Free of position and context, it tells voices best."""
 
-    def finish(self, fronts: Sequence[np.ndarray]) -> Encoded:
+    def finish(self, stems: Sequence[np.ndarray]) -> Encoded:
         """Runs the rest of the encoder."""
 
     def languages(self, encoded: Encoded) -> list[dict[str, float]]:

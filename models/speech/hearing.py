@@ -8,9 +8,10 @@ import numpy as np
 
 from hamd.models.languages import languages
 from hamd.models.progress import Progress, silent
-from hamd.models.speech.activity import Sound, runs, speech_probabilities, speech_spans
+from hamd.models.speech.activity import Sound, cell_weights, runs, speech_probabilities, speech_spans
 from hamd.models.speech.engine import Decoded, Encoded
 from hamd.models.speech.timeline import CELL_FRAMES, WINDOW_FRAMES, Span, frames
+from hamd.models.speech.voices import VoiceSpace
 from hamd.models.speech.whisper import Whisper
 from hamd.models.speech.windows import Window, pack_windows
 from hamd.models.speech.words import HeardWord, before_loop, in_recording, in_simplified, timed_words, without_credits
@@ -35,7 +36,7 @@ class Hearing:
         self._speech = speech_probabilities(self.sound)
         self.spans = speech_spans(self._speech)
         self._windows = pack_windows(self.spans, self.sound)
-        self._voices: dict[int, np.ndarray] = {}
+        self._features: dict[int, np.ndarray] = {}
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -43,13 +44,16 @@ class Hearing:
         firsts = [window.frames[::CELL_FRAMES] for window in self._windows]
         return np.concatenate([np.zeros(0, int), *firsts]) // CELL_FRAMES
 
-    def voices(self) -> np.ndarray:
-        """[cells, width] features. They cost nothing once the words are known."""
+    @cached_property
+    def voices(self) -> VoiceSpace:
+        """Once the words are known, this needs no more of the encoder."""
         for index in range(len(self._windows)):
-            if index not in self._voices:
-                self._front_keeping_voice(index)
+            if index not in self._features:
+                self._stem_kept_for_voices(index)
                 self._progress("Telling voices apart", (index + 1) / len(self._windows))
-        return np.concatenate([self._voices[index] for index in range(len(self._windows))])
+        features = [self._features.pop(index) for index in range(len(self._windows))]
+        weights = cell_weights(self.sound.levels)[self.cells]
+        return VoiceSpace(np.concatenate(features or [np.zeros((0, 1))]), self.cells, weights)
 
     @cached_property
     def words(self) -> list[HeardWord]:
@@ -61,8 +65,8 @@ class Hearing:
         heard: dict[int, list[HeardWord]] = {}
         for batch in filter(None, batches):
             self._progress("Transcribing", len(heard) / count)
-            fronts = [self._front_keeping_voice(index) for index in batch]
-            heard |= zip(batch, self._recognise([self._windows[index] for index in batch], fronts), strict=True)
+            stems = [self._stem_kept_for_voices(index) for index in batch]
+            heard |= zip(batch, self._recognise([self._windows[index] for index in batch], stems), strict=True)
         words = [word for index in range(count) for word in heard[index]]
         words = sorted(words + self._retry_skipped(words), key=lambda word: word.span.start)
         return in_simplified(words) if self.language == "zh" else words
@@ -71,18 +75,18 @@ class Hearing:
         size = self.whisper.engine.batch_size
         return (indexes[first : first + size] for first in range(0, len(indexes), size))
 
-    def _front(self, window: Window) -> np.ndarray:
-        return self.whisper.engine.front(self.whisper.spectrogram(window.read(self.sound)))
+    def _stem(self, window: Window) -> np.ndarray:
+        return self.whisper.engine.stem(self.whisper.spectrogram(window.read(self.sound)))
 
-    def _front_keeping_voice(self, index: int) -> np.ndarray:
-        front = self._front(self._windows[index])
-        voice = (front - self.whisper.position_means)[: len(self._windows[index].frames)]
-        self._voices[index] = voice.reshape(-1, CELL_FRAMES, voice.shape[1]).mean(axis=1).astype(np.float16)
-        return front
+    def _stem_kept_for_voices(self, index: int) -> np.ndarray:
+        stem = self._stem(self._windows[index])
+        voice = stem[: len(self._windows[index].frames)]
+        self._features[index] = voice.reshape(-1, CELL_FRAMES, voice.shape[1]).mean(axis=1).astype(np.float16)
+        return stem
 
-    def _recognise(self, windows: list[Window], fronts: list[np.ndarray]) -> list[list[HeardWord]]:
+    def _recognise(self, windows: list[Window], stems: list[np.ndarray]) -> list[list[HeardWord]]:
         whisper, engine = self.whisper, self.whisper.engine
-        encoded = engine.finish(fronts)
+        encoded = engine.finish(stems)
         self.language = self.language or self._detect_language(windows, encoded)
         texts = [self._text(found) for found in engine.generate(encoded, whisper.prompt(self.language))]
         stride = WINDOW_FRAMES // encoded.shape[1]
@@ -114,7 +118,7 @@ class Hearing:
         found = []
         for batch in self._batches(list(range(len(windows)))):
             chosen = [windows[index] for index in batch]
-            for heard in self._recognise(chosen, [self._front(window) for window in chosen]):
+            for heard in self._recognise(chosen, [self._stem(window) for window in chosen]):
                 if heard and np.mean([word.probability for word in heard]) >= _RETRY_PROBABILITY:
                     found += heard
         return found

@@ -36,9 +36,13 @@ class Int8Graph:
             convolved = self._op("Conv", self._output, conv.weight, conv.bias, pads=[1, 1], strides=list(conv.stride))
             self._output = self._op("Gelu", convolved, domain=_CONTRIB)
             mel = nn.functional.gelu(conv(mel))
+        self._output = self._op("Transpose", self._output, perm=[0, 2, 1])
+        return mel.transpose(1, 2)
+
+    def add_positions(self, encoder: Any, hidden: Tensor) -> Tensor:
         positions = encoder.embed_positions.weight.float()
-        self._output = self._op("Add", self._op("Transpose", self._output, perm=[0, 2, 1]), positions)
-        return mel.transpose(1, 2) + positions
+        self._output = self._op("Add", self._output, positions)
+        return hidden + positions
 
     def add_block(self, block: Any, hidden: Tensor) -> Tensor:
         attention = block.float().self_attn

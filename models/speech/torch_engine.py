@@ -9,7 +9,7 @@ import torch
 from scipy.ndimage import median_filter
 
 from hamd.models.speech.checkpoint import load_whisper
-from hamd.models.speech.engine import LONGEST_TEXT, VOICE_BLOCKS, Alignment, Decoded, Encoded
+from hamd.models.speech.engine import LONGEST_TEXT, Alignment, Decoded, Encoded
 
 
 class TorchEngine:
@@ -30,19 +30,16 @@ class TorchEngine:
         return self._model(encoder_outputs=(states,), decoder_input_ids=inputs, **options)
 
     @torch.no_grad()
-    def front(self, mel: np.ndarray) -> np.ndarray:
+    def stem(self, mel: np.ndarray) -> np.ndarray:
         hidden = self._tensor(mel[None])
         for conv in (self._encoder.conv1, self._encoder.conv2):
             hidden = torch.nn.functional.gelu(conv(hidden))
-        hidden = hidden.transpose(1, 2) + self._encoder.embed_positions.weight
-        for block in self._encoder.layers[:VOICE_BLOCKS]:
-            hidden = block(hidden, None)
-        return hidden[0].float().cpu().numpy()
+        return hidden[0].T.float().cpu().numpy()
 
     @torch.no_grad()
-    def finish(self, fronts: Sequence[np.ndarray]) -> Encoded:
-        hidden = self._tensor(np.stack(fronts))
-        for block in self._encoder.layers[VOICE_BLOCKS:]:
+    def finish(self, stems: Sequence[np.ndarray]) -> Encoded:
+        hidden = self._tensor(np.stack(stems)) + self._encoder.embed_positions.weight
+        for block in self._encoder.layers:
             hidden = block(hidden, None)
         return self._encoder.layer_norm(hidden)
 

@@ -10,6 +10,9 @@ from hamd.models.languages import is_unspaced, languages, normalise, simplified
 from hamd.models.speech.timeline import Span, frames
 
 SENTENCE_ENDS = tuple(".?!。？！…")
+# Whisper's attention moves on to a word while the last is still ending, so its times run early.
+_START_LAG, _END_LAG = frames(0.12), frames(0.08)
+_WORD_AFTER_PAUSE = frames(0.18)  # a word that reaches this far past a pause was spoken there
 _LOOP_REPEATS = 4
 _LOOP_TOKENS = 16  # people do say "no, no, no, no"
 _LONGEST_LOOP = 40  # tokens in one repeat
@@ -80,10 +83,10 @@ def _of_plausible_length(word: HeardWord, previous: HeardWord | None) -> HeardWo
 
 def in_recording(word: HeardWord, recording_frames: np.ndarray) -> HeardWord:
     """Moves a word from window positions to the recording's frames, on one side of any pause that was left out."""
-    start = min(word.span.start, len(recording_frames) - 1)
-    held = recording_frames[start : max(word.span.end, start + 1)]
+    start = min(word.span.start + _START_LAG, len(recording_frames) - 1)
+    held = recording_frames[start : max(word.span.end + _END_LAG, start + 1)]
     pieces = np.split(held, np.flatnonzero(np.diff(held) > 1) + 1)
-    piece = max(reversed(pieces), key=len)
+    piece = pieces[-1] if len(pieces[-1]) >= _WORD_AFTER_PAUSE else max(pieces, key=len)
     return replace(word, span=Span(int(piece[0]), int(piece[-1]) + 1))
 
 

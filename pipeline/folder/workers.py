@@ -79,7 +79,8 @@ def perform_all(
         return
     with _cluster(options, scheduler) if scheduler else _processes(options, jobs) as submit:
         # Only so many at a time, so that finished records never pile up in memory.
-        waiting, running, most = iter(tasks), {}, 1000 if scheduler else 2 * jobs
+        waiting, most = iter(tasks), 1000 if scheduler else 2 * jobs
+        running: dict[Future, Task] = {}
         while running := running | {submit(task): task for task in islice(waiting, most - len(running))}:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), _result(future)

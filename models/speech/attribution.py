@@ -1,0 +1,30 @@
+"""Gives each word to a speaker."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from hamd.models.speech.timeline import CELL_FRAMES, frames
+from hamd.models.speech.viterbi import best_path
+from hamd.models.speech.words import SENTENCE_ENDS, HeardWord
+
+# A change of speaker is cheap where the words allow one, so that a lone "no" is not smoothed away.
+_AFTER_SENTENCE, _AFTER_PAUSE, _AFTER_COMMA, _IN_PHRASE = 0.3, 1.5, 4.0, 9.0
+_PAUSE = frames(0.1)
+
+
+def word_speakers(words: list[HeardWord], cells: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """`evidence` is [cells, speakers] log-likelihoods."""
+    frame_numbers = (cells[:, None] * CELL_FRAMES + np.arange(CELL_FRAMES)).ravel()
+    gathered = np.pad(evidence.repeat(CELL_FRAMES, axis=0).cumsum(axis=0) / CELL_FRAMES, ((1, 0), (0, 0)))
+    starts, ends = np.searchsorted(frame_numbers, np.array([word.span for word in words]).T)
+    costs = [0.0, *(_switch_cost(*pair) for pair in pairwise(words))]
+    return best_path(gathered[ends] - gathered[starts], np.array(costs))
+
+
+def _switch_cost(before: HeardWord, after: HeardWord) -> float:
+    if before.text.endswith(SENTENCE_ENDS):
+        return _AFTER_SENTENCE
+    if after.span.start - before.span.end >= _PAUSE:
+        return _AFTER_PAUSE
+    return _IN_PHRASE if before.text[-1].isalnum() else _AFTER_COMMA

@@ -1,0 +1,19 @@
+"""The likeliest sequence of speakers, when each change has a price."""
+
+import numpy as np
+
+
+def best_path(scores: np.ndarray, switch_costs: np.ndarray) -> np.ndarray:
+    """`scores` is [steps, speakers]; `switch_costs[i]` is paid for a change between steps i - 1 and i."""
+    if not len(scores):
+        return np.zeros(0, int)
+    totals, origins = [0.0] * scores.shape[1], []
+    for row, cost in zip(scores.tolist(), switch_costs.tolist(), strict=True):
+        best = max(totals)
+        leader = totals.index(best)
+        origins.append([own if total >= best - cost else leader for own, total in enumerate(totals)])
+        totals = [max(total, best - cost) + score for total, score in zip(totals, row, strict=True)]
+    path = [totals.index(max(totals))]
+    for origin in origins[:0:-1]:
+        path.append(origin[path[-1]])
+    return np.array(path[::-1])
