@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: setup browser demo test lint weights benchmark
+.PHONY: setup browser demo test lint weights
 
 setup: $(VENV)/.ready
 
@@ -29,3 +29,7 @@ lint: setup
 	tree=$$(mktemp -d) && trap 'rm -r $$tree' EXIT && cp -r pipeline $$tree/hamd && cp -r stages models $$tree/hamd && \
 	cd $$tree && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p hamd && \
 	$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
+
+# About 10 minutes on a GPU, and more than a day on two cores.
+weights: setup
+	$(BIN)/python -m hamd.training.shipped corpus models/data/shipped

@@ -21,7 +21,7 @@ from hamd.training.recombine import SceneBank, answers_only, mask_scenes
 
 _NOISY_SHARE = 0.6
 _ANSWERS_ONLY_SHARE = 0.03
-_STRAY_PAIR_SHARE = 0.12
+_STRAY_PAIR_SHARE = 0.2
 
 
 @dataclass(frozen=True)

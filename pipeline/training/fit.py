@@ -18,7 +18,7 @@ from hamd.training.objective import joint_loss
 from hamd.training.options import TrainingOptions
 
 _WARM_UP_SHARE = 0.06
-_GPU_BATCH_TOKENS = 12_000
+_GPU_BATCH_TOKENS = 20_000
 
 _Encoded = tuple[Batch, Tensor, Tensor]  # with the vectors of its talk lines and of its scene lines
 Objective = Callable[[TextModel, Batch, Tensor, Tensor, float], Tensor]
@@ -46,6 +46,7 @@ def fit(
     model.to(device)
     if device.type == "cuda":
         model.packer.batch_tokens = _GPU_BATCH_TOKENS
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches share one
     steps = steps_per_epoch(training, options)
     total = steps * options.epochs
     optimiser = _optimiser(model, options)
@@ -88,7 +89,7 @@ def _optimiser(model: TextModel, options: TrainingOptions) -> torch.optim.Optimi
         {"params": [parameter for parameter in trained if parameter in bert], "peak": options.encoder_learning_rate},
         {"params": [parameter for parameter in trained if parameter not in bert], "peak": options.learning_rate},
     ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98))
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
 
 def _augmented(
@@ -96,7 +97,7 @@ def _augmented(
 ) -> Iterator[_Encoded]:
     on_gpu = next(model.parameters()).is_cuda
     # On a CPU the encoder wants every core; a GPU would wait for the text to be prepared.
-    workers = min(4, (os.cpu_count() or 1) - 1) if on_gpu else 0
+    workers = min(5, (os.cpu_count() or 1) - 1) if on_gpu else 0
     dataset = AugmentedBatches(examples, model.packer, options)
     loader = DataLoader(
         dataset, None, sampler=steps, num_workers=workers, collate_fn=_same, generator=torch.Generator()

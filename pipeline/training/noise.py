@@ -77,8 +77,9 @@ def _with_digits(text: str, code: str) -> str:
         from cn2an import cn2an
 
         # Only before a unit: 一 alone is mostly an article, and 三四 means "three or four".
-        number = r"(?<![一二两三四五六七八九十百几])([二三四五六七八九]?十[一二三四五六七八九]?|[三四五六七八九])(?=[点斤分天岁个]|公斤)"
-        return re.sub(number, lambda match: str(cn2an(match[0])), text)
+        digit = "[一二三四五六七八九]"
+        number = rf"(?<![两十百几])(?<!{digit})({digit}?十{digit}?|[三四五六七八九])(?=[点斤分天岁个]|公斤)"
+        return re.sub(number, lambda match: str(cn2an(match[0], "smart")), text)
     numbers = languages()[code].numbers
     return " ".join(str(numbers[word]) if numbers.get(word, 0) > 1 else word for word in text.split())
 

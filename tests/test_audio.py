@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import soundfile
+from samples import RATE, clips, encode, mix, wav
+from scipy.signal import correlate, resample_poly
+
+from hamd import HamdError
+from hamd.models.speech.activity import Sound, speech_probabilities, speech_spans
+from hamd.stages import audio
+from hamd.stages.audio import read_audio
+
+FORMATS = [
+    ("a.wav", "pcm_s16le", 8_000, {}),
+    ("a.wav", "pcm_s24le", 96_000, {}),
+    ("a.WAV", "pcm_f32le", 44_100, {}),
+    ("a.wav", "pcm_mulaw", 8_000, {}),
+    ("访谈 1.mp3", "libmp3lame", 44_100, {}),
+    ("a.m4a", "aac", 44_100, {}),
+    ("a.aac", "aac", 44_100, {}),
+    ("a.flac", "flac", 48_000, {}),
+    ("a.ogg", "libopus", 48_000, {}),
+    ("a.wma", "wmav2", 44_100, {"bit_rate": 64_000}),
+    ("a.mp4", "aac", 48_000, {}),
+    ("a.mov", "aac", 48_000, {}),
+    ("a:b.webm", "libopus", 48_000, {}),
+]
+STATE_NO_LENGTH = ("a.aac",)
+
+
+@pytest.fixture(scope="module")
+def speech():
+    return mix(clips()[:3])[0]
+
+
+def likeness(samples, speech):
+    """Of the telephone band, at the best delay."""
+    one, other = (resample_poly(sound.astype(np.float32), 1, 4) for sound in (samples, speech))
+    return np.abs(correlate(one, other)).max() / np.linalg.norm(one) / np.linalg.norm(other)
+
+
+@pytest.mark.parametrize(("name", "codec", "rate", "options"), FORMATS)
+def test_every_format_gives_the_same_sound(tmp_path, speech, name, codec, rate, options):
+    found = read_audio(encode(tmp_path / name, speech, codec, rate, **options))
+    assert found.duration == pytest.approx(len(speech) / RATE, abs=0.15)
+    assert likeness(found.samples, speech) > 0.9
+
+
+@pytest.mark.parametrize(("name", "codec", "rate", "options"), [f for f in FORMATS if f[0] not in STATE_NO_LENGTH])
+def test_a_recording_cut_short_is_refused(tmp_path, speech, name, codec, rate, options):
+    path = encode(tmp_path / name, speech, codec, rate, **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(HamdError, match=r"cut short|damaged"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"not a sound" * 99, "damaged")])
+def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
+    (tmp_path / "a.wav").write_bytes(content)
+    with pytest.raises(HamdError, match=f"a.wav .*{cause}"):
+        read_audio(tmp_path / "a.wav")
+
+
+def test_a_recording_past_the_limit_is_refused(tmp_path, speech, monkeypatch):
+    monkeypatch.setattr(audio, "LONGEST_HOURS", 0.001)
+    with pytest.raises(HamdError, match="longer than the limit"):
+        read_audio(wav(tmp_path / "a.wav", speech))
+
+
+def test_a_stereo_wav_from_a_streaming_recorder_has_no_stated_size(tmp_path, speech):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, np.outer(speech, [1, 1]), RATE, subtype="PCM_16")
+    path.write_bytes(path.read_bytes()[:40] + b"\xff" * 4 + path.read_bytes()[44:])
+    assert likeness(read_audio(path).samples, speech) > 0.99
+
+
+def test_amr_is_decoded(tmp_path):
+    frames = [b"\x3c" + np.random.default_rng(seed).bytes(31) for seed in range(100)]  # 20 ms each; PyAV has no encoder
+    (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + b"".join(frames))
+    assert read_audio(tmp_path / "a.amr").duration == pytest.approx(2.0, abs=0.05)
+
+
+def test_parts_are_played_end_to_end(tmp_path, speech):
+    halves = [wav(tmp_path / "1.wav", speech[: 4 * RATE]), wav(tmp_path / "2.wav", speech[4 * RATE :])]
+    assert likeness(read_audio(halves).samples, speech) > 0.99
+
+
+@pytest.mark.parametrize("gain", [0.001, 20], ids=["very quiet", "clipped"])
+def test_speech_is_found_at_any_loudness(tmp_path, speech, gain):
+    def spoken(sound):
+        samples = read_audio(wav(tmp_path / "a.wav", sound)).samples
+        return sum(span.length for span in speech_spans(speech_probabilities(Sound(samples))))
+
+    assert spoken(np.clip(speech * gain, -1, 1)) == pytest.approx(spoken(speech), rel=0.08)

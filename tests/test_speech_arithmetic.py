@@ -1,0 +1,70 @@
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hamd.models.speech.activity import Sound, runs
+from hamd.models.speech.timeline import CELL_FRAMES, FRAME_SAMPLES, WINDOW_FRAMES, Span
+from hamd.models.speech.torch_engine import monotonic_starts
+from hamd.models.speech.viterbi import best_path
+from hamd.models.speech.windows import pack_windows
+from hamd.models.speech.words import HeardWord, before_loop, in_simplified, without_credits
+
+SOUND = Sound(np.random.default_rng(0).normal(size=9000 * FRAME_SAMPLES).astype(np.float16))
+
+
+def words(*texts):
+    return [HeardWord(text, Span(index, index + 1), 1.0) for index, text in enumerate(texts)]
+
+
+@given(st.lists(st.integers(1, 200), max_size=11))
+def test_windows_hold_all_the_speech_once(lengths):
+    mask = np.repeat(np.arange(len(lengths)) % 2 == 0, np.array(lengths, int) * CELL_FRAMES)
+    windows = pack_windows(runs(mask), SOUND)
+    assert [frame for window in windows for frame in window.frames] == np.flatnonzero(mask).tolist()
+    for window in windows:
+        assert 0 < len(window.frames) <= WINDOW_FRAMES
+        assert len(window.frames) % CELL_FRAMES == 0
+        assert len(window.read(SOUND)) == len(window.frames) * FRAME_SAMPLES
+
+
+@given(st.integers(0, 999), st.integers(1, 5), st.integers(1, 3))
+def test_the_best_path_beats_every_other(seed, steps, speakers):
+    random = np.random.default_rng(seed)
+    scores, costs = random.normal(size=(steps, speakers)), random.uniform(0, 2, steps)
+
+    def worth(path):
+        return scores[range(steps), path].sum() - costs[1:] @ [one != other for one, other in pairwise(path)]
+
+    assert worth(best_path(scores, costs)) == pytest.approx(max(map(worth, product(range(speakers), repeat=steps))))
+
+
+def test_alignment_follows_the_attention():
+    affinity = np.repeat(np.eye(3), [2, 4, 3], axis=1)
+    assert monotonic_starts(affinity).tolist() == [0, 2, 6]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "kept"),
+    [([1, 2] + [7, 8, 9] * 20, [1, 2, 7, 8, 9]), ([5] * 40, [5]), ([3, 4] * 5 + [6], [3, 4] * 5 + [6]), ([], [])],
+)
+def test_loops_are_cut_and_natural_repeats_are_not(tokens, kept):
+    assert before_loop(tokens) == kept
+
+
+@pytest.mark.parametrize(
+    ("heard", "kept"),
+    [
+        ((" No.", " Thanks", " for", " watching!", " Next."), " No. Next."),
+        (("没有", "字幕", "由", "Amara", ".org", "社区", "提供"), "没有"),
+        ((" Thanks", " for", " coming."), " Thanks for coming."),
+    ],
+)
+def test_subtitle_credits_are_dropped(heard, kept):
+    assert "".join(word.text for word in without_credits(words(*heard))) == kept
+
+
+def test_simplifying_keeps_the_words_apart():
+    assert [word.text for word in in_simplified(words("沒有", "頭", "髮"))] == ["没有", "头", "发"]

@@ -1,0 +1,107 @@
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import ROOT
+
+from hamd.models.scales import HAMD17
+from hamd.models.text.config import ModelConfig, Preset
+from hamd.models.text.dialogue import Voice
+from hamd.models.text.model import TextModel
+from hamd.training.corpus import parse_entry, read_corpus
+from hamd.training.examples import example_from_record, record_from_example
+from hamd.training.fit import fit
+from hamd.training.noise import Noise
+from hamd.training.options import TrainingOptions
+from hamd.training.recombine import SceneBank, mask_scenes
+
+CORPUS = read_corpus(ROOT / "corpus")
+INTERVIEWS = [example for example in CORPUS if example.whole]
+SOME = INTERVIEWS[::40]
+NOISE, BANK = Noise(SOME), SceneBank(SOME)
+
+
+def test_the_corpus_follows_its_labelling_rules():
+    assert len({example.id for example in CORPUS}) == len(CORPUS)
+    for example in INTERVIEWS:
+        assert sorted(example.scores) == list(range(1, 18)), example.id
+        assert len(example.phq8) == 8, example.id
+        assert sum(line.voice is Voice.CLINICIAN for line in example.dialogue) >= 45, example.id
+        assert any(line.suicidal for line in example.lines) == bool(example.scores[3]), example.id
+        assert {item for item, score in example.scores.items() if score is not None} <= {8, 9, *example.scenes}
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_level_of_every_item_occurs(language):
+    seen = [pair for example in CORPUS if example.language == language for pair in example.scores.items()]
+    assert min(seen.count((item.number, level)) for item in HAMD17.items for level in range(item.maximum + 1)) >= 8
+
+
+def test_an_excerpt_is_parsed():
+    example = parse_entry("@4=2+5=-\nC: Sleep?\nP!: Hours. I wish I never woke.", "x", "en01")
+    assert (example.scores, example.scenes, example.whole) == ({4: 2, 5: None}, {4: [0, 1], 5: [0, 1]}, False)
+    assert [line.suicidal for line in example.lines] == [False, True]
+
+
+@pytest.mark.parametrize("entry", ["C: No scene", "@4=3\nC: Out of range", "@18=0\nC: No such item", "@1=0\nX: Who"])
+def test_a_bad_entry_is_refused(entry):
+    with pytest.raises(ValueError):
+        parse_entry(entry, "x", "en01")
+
+
+@given(st.sampled_from(SOME))
+def test_labels_survive_the_record(example):
+    back = example_from_record(record_from_example(example))
+    assert (back.lines, back.scores, back.level) == (example.lines, example.scores, example.level)
+
+
+@given(st.sampled_from(SOME), st.integers(0, 999))
+def test_noise_keeps_the_suicide_marks(example, seed):
+    noisy = NOISE(example, Random(seed))
+    assert sum(line.suicidal for line in noisy.lines) == sum(line.suicidal for line in example.lines)
+    assert noisy.scores == example.scores
+
+
+@given(st.sampled_from(["en", "zh"]), st.integers(0, 999))
+def test_a_recombined_interview_has_the_scenes_behind_its_scores(language, seed):
+    interview = BANK.interview(language, Random(seed))
+    assert interview.scenes.keys() == interview.scores.keys()
+
+
+def test_a_masked_scene_is_not_discussed():
+    masked = mask_scenes(INTERVIEWS[0], 0.5, Random(0))
+    gone = INTERVIEWS[0].scenes.keys() - masked.scenes.keys()
+    assert {masked.scores[item] for item in gone} == {None}
+
+
+class Interrupted(Exception):
+    pass
+
+
+def test_the_papers_bert_learns_and_a_resumed_run_ends_the_same(tmp_path):
+    examples = [replace(example, lines=example.lines[12:20]) for example in INTERVIEWS[:2]]
+    options = TrainingOptions(epochs=4, batch_size=2, recombined_share=0, masking=0, device="cpu")
+    losses = []
+
+    def train(checkpoint, stop_at=None):
+        def watch(step):
+            losses.append(step.validation_loss)
+            if step.done == stop_at:
+                raise Interrupted
+
+        torch.manual_seed(0)
+        model = TextModel(ModelConfig(preset=Preset.PAPER))
+        model.encoder.bert.embeddings.word_embeddings.requires_grad_(False)  # 64 million weights, which only cost time
+        fit(model, examples, examples, options, checkpoint, watch)
+        return model.own_weights()
+
+    straight = train(None)
+    assert losses[-1] < losses[0]
+    with pytest.raises(Interrupted):
+        train(tmp_path / "state", stop_at=2)
+    resumed = train(tmp_path / "state")
+    assert len(losses) == 8
+    assert all(torch.allclose(straight[name], resumed[name], atol=1e-5) for name in straight)
