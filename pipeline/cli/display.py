@@ -13,9 +13,9 @@ from rich.text import Text
 from hamd.cli.shared import complain, printable
 from hamd.folder.output import OutputFolder
 from hamd.folder.run import FolderResult, Watcher
-from hamd.models.errors import HamdError
 from hamd.readers import Source
-from hamd.stages.record import Assessment
+from hamd.reports.ledger import read_ledger
+from hamd.reports.summary import Summary
 
 _LOG_SECONDS = 30  # between progress lines, when they go to a file
 _SUMMARY_ROWS = 40
@@ -103,18 +103,14 @@ def print_summary(result: FolderResult, output: Path, scored: bool) -> None:
     console.print(f"{counts}. Results are in {output}", soft_wrap=True)
 
 
-def _assessments(folder: OutputFolder, names: list[str]) -> dict[str, Assessment]:
-    found = {}
-    for name in names:
-        try:
-            if assessment := folder.read(name).assessment:
-                found[name] = assessment
-        except HamdError as error:
-            complain(f"{folder.record_path(name)}: {error}")
-    return found
+def _assessments(folder: OutputFolder, names: list[str]) -> dict[str, Summary]:
+    ledger = read_ledger(folder)  # much quicker than reading every record again
+    for name in ledger.unreadable.keys() & names:
+        complain(f"{folder.record_path(name)}: {ledger.unreadable[name]}")
+    return {name: ledger.entries[name].summary for name in names if name in ledger.entries}
 
 
-def _row(name: str, found: Assessment) -> list[str]:
+def _row(name: str, found: Summary) -> list[str]:
     if found.total is None:
         return [name, "-", "-", "-", _FLAGS[found.suicide_flag], found.reason or ""]
     bounds = "{}-{}".format(*found.total_range) if found.total_range else "-"

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from hamd.models.scales import HAMD17, SUICIDE_ITEM
 from hamd.reports.render import Templates
 from hamd.reports.summary import Status, Summary
 from hamd.reports.table import scale_of
@@ -43,7 +44,7 @@ def _addresses(recording: Path, folder: Path) -> list[str]:
     """The relative one holds when the whole study is moved, the absolute one when only the results are."""
     addresses = [recording.as_uri()]
     with suppress(ValueError):  # on another drive
-        addresses.insert(0, quote(os.path.relpath(recording, folder.resolve()).replace(os.sep, "/")))
+        addresses.insert(0, quote(os.fsencode(os.path.relpath(recording, folder.resolve()).replace(os.sep, "/"))))
     return addresses
 
 
@@ -72,5 +73,8 @@ def index_page(
 
 def _urgency(summary: Summary) -> tuple[object, ...]:
     low, high = summary.total_range or (0, 0)
-    concerns = summary.suicide_flag, summary.status is Status.FAILED, summary.total is None, summary.borderline
-    return *(not concern for concern in concerns), low - high, summary.id
+    concerns = summary.status is Status.FAILED, summary.total is None, summary.borderline
+    # Among the flagged, the gravest lead; among the rest, the least certain.
+    weight = (summary.scores.get(SUICIDE_ITEM, 0) if summary.scale == HAMD17.key else 0, summary.total or 0)
+    rank = [-part for part in weight] if summary.suicide_flag else [not concern for concern in concerns]
+    return not summary.suicide_flag, rank, low - high, summary.id

@@ -38,7 +38,7 @@ def write_folder_reports(
         summaries = ledger.summaries
         _write(folder, SCORES_FILE, csv_bytes(score_rows(summaries)))
         if ledger != before or not _is_ours(folder.path / INDEX_PAGE):
-            _write(folder, INDEX_PAGE, index_page(folder.path.name, summaries, trained_on).encode())
+            _write(folder, INDEX_PAGE, index_page(folder.path.name, summaries, trained_on).encode(errors="replace"))
             write_ledger(folder, ledger)
     return ledger
 

@@ -30,6 +30,11 @@ class ItemRow:
     first_turn: int | None  # of its scene
 
     @property
+    def estimated(self) -> bool:
+        """Nobody spoke of it, so its quotes are only where the model looked."""
+        return self.item.observed and self.first_turn is None
+
+    @property
     def confidence(self) -> float | None:
         return confidence_of(self.entry)
 

@@ -17,6 +17,7 @@ from hamd.reports.wording import wording_for
 from hamd.review.desk import Desk
 from hamd.review.edits import Edit
 from hamd.review.sound import decoded, playable_original, recording_of
+from hamd.stages.record import Record
 
 LOOPBACK = "127.0.0.1"
 LARGEST_REQUEST = 2**20  # bytes
@@ -51,7 +52,10 @@ def create_app(desk: Desk, token: str, port: int) -> Flask:
 
     @app.get(f"/{token}/interview")
     def interview() -> str:
-        return _review_page(desk, requested_id())
+        record, version = desk.open(requested_id())
+        page = _review_page(desk, record, version)
+        desk.read_ahead(record)
+        return page
 
     @app.post(f"/{token}/interview")
     def correct() -> Response:
@@ -60,8 +64,8 @@ def create_app(desk: Desk, token: str, port: int) -> Flask:
         try:
             desk.correct(name, correction.edit, correction.version)
         except ChangedMeanwhile:
-            return Response(_review_page(desk, name), 409)
-        response = Response(_review_page(desk, name))
+            return Response(_review_page(desk, *desk.open(name)), 409)
+        response = Response(_review_page(desk, *desk.open(name)))
         response.call_on_close(lambda: _refresh(desk))  # a large folder's index should not hold up the answer
         return response
 
@@ -106,8 +110,7 @@ def _address(route: str, name: str) -> str:
     return f"{route}?{urlencode({'id': name})}"
 
 
-def _review_page(desk: Desk, name: str) -> str:
-    record, version = desk.open(name)
+def _review_page(desk: Desk, record: Record, version: str) -> str:
     routes = ("recording", "decoded") if playable_original(recording_of(record)) else ("decoded",)
     return _templates.render(
         "review.html",
@@ -115,7 +118,7 @@ def _review_page(desk: Desk, name: str) -> str:
         scripts=("player.js", "review.js"),
         view=view_of(record),
         version=version,
-        parts=[[_address(route, name) for route in routes]] if recording_of(record) else [],
+        parts=[[_address(route, record.id) for route in routes]] if recording_of(record) else [],
         home="./",
         models=[record.made_by.get("score")],
         trained_on=desk.ledger.trained_on,

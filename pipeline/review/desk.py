@@ -1,6 +1,7 @@
 """Applies a person's corrections to an output folder, rescoring with the model that made each record."""
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from hamd.folder.output import ChangedMeanwhile, OutputFolder
@@ -33,10 +34,21 @@ class Desk:
         if not any(map(self._is_own_model, models)):
             raise UsageError(self._mismatch(str(path), " and ".join(models)))
         self._scoring = threading.Lock()
+        self._reader = ThreadPoolExecutor(1)
+        self._reading: Future[Record] | None = None
 
     def load_model(self) -> None:
         with self._scoring:
-            self._pipeline.rater  # noqa: B018 - loads it
+            from hamd.review.remembering import RememberingBert
+
+            encoder = self._pipeline.rater.model.encoder
+            encoder.bert = RememberingBert(encoder.bert)
+
+    def read_ahead(self, record: Record) -> None:
+        """Encodes an interview while the person reads it, so that even their first correction is quick."""
+        if self._reading:
+            self._reading.cancel()
+        self._reading = self._reader.submit(self._through_model, record, find_scenes=True)
 
     def refresh_reports(self) -> None:
         self.ledger = write_folder_reports(self.folder, model=self._model)
@@ -63,10 +75,11 @@ class Desk:
             summed = with_totals(assessment, self._config.range_tail)
             if summed.total is not None:
                 return record.replace(assessment=summed)
+        return self._through_model(record, find_scenes=isinstance(edit, CorrectTurn | SettleRoles))
+
+    def _through_model(self, record: Record, find_scenes: bool) -> Record:
         with self._scoring:
-            if isinstance(edit, CorrectTurn | SettleRoles):
-                record = self._pipeline.segment(record)
-            return self._pipeline.score(record)
+            return self._pipeline.score(self._pipeline.segment(record) if find_scenes else record)
 
     def _is_scored(self, name: str) -> bool:
         try:

@@ -158,7 +158,7 @@ const KEYS = {
 
 document.addEventListener("keydown", (event) => {
   if (event.target.closest("dialog, audio") || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("button, a") && ["Enter", " "].includes(event.key)) return;
+  if (event.target.matches("button, a, summary") && ["Enter", " "].includes(event.key)) return;
   const action = KEYS[event.key.toLowerCase()];
   if (!action && !/^\d$/.test(event.key)) return;
   event.preventDefault();
