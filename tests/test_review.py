@@ -7,12 +7,13 @@ from scored_folder import interview, read_rows, run, use_mark_reader, write_sile
 
 from hamd import HamdError, Role, Stage, UsageError, run_folder, write_record
 from hamd.folder.output import ChangedMeanwhile
+from hamd.models.scales import HAMD17
 from hamd.models.text.config import SHIPPED_MODEL, read_config, write_config
 from hamd.review.app import create_app
 from hamd.review.desk import Desk
 from hamd.review.edits import CorrectTurn, SetScore, SettleRoles, WithdrawScore
 from hamd.stages.record import Recording, RoleDecision
-from hamd.training.examples import example_from_record
+from hamd.training.person_labels import person_scores
 
 ORIGIN = "http://127.0.0.1:8123"
 
@@ -53,7 +54,7 @@ def test_a_persons_score_is_kept_beside_the_models_and_wins(desk):
     row = read_rows(desk.folder.path / "scores.csv")["a"]
     assert (row["item_1"], row["total"], row["reviewed_items"]) == ("4", "18", "item_1")
     assert "Scored by a person" in (desk.folder.path / "a.html").read_text(encoding="utf-8")
-    assert example_from_record(record).scores[1] == 4
+    assert [(label.item, label.final_score) for label in person_scores(record, HAMD17).items] == [(1, 4)]
 
 
 def test_withdrawing_a_score_restores_the_record(desk):
