@@ -36,7 +36,7 @@ def _fields(found: Evaluation) -> dict[str, Any]:
 
 def as_tables(outcome: Outcome) -> Iterator[RenderableType]:
     what, found = outcome.request.what, outcome.evaluation
-    yield Text(printable("\n".join(_coverage_lines(outcome.coverage))))
+    yield Text(printable("\n".join(coverage_lines(outcome.coverage))))
     if not found.interviews:
         return
     yield _figures(found, what)
@@ -54,7 +54,7 @@ def as_tables(outcome: Outcome) -> Iterator[RenderableType]:
         yield _figures(part, what)
 
 
-def _coverage_lines(coverage: Coverage) -> Iterator[str]:
+def coverage_lines(coverage: Coverage) -> Iterator[str]:
     left_out = {
         "missing": coverage.missing,
         "unscored": [f"{name} ({reason})" for name, reason in coverage.unscored.items()],
@@ -68,7 +68,7 @@ def _coverage_lines(coverage: Coverage) -> Iterator[str]:
             yield f"  {kind}: {', '.join(names[:_NAMES_SHOWN])}{more}"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     table = Table(box=None, pad_edge=False, collapse_padding=True)
     for place, name in enumerate(header):
         table.add_column(name, justify="right" if place else "left", overflow="fold")
@@ -90,11 +90,11 @@ def _figures(found: Evaluation, what: What) -> Table:
     rows = (
         [name.removeprefix("tasks."), *(column.get(name) for column in columns.values())] for name in columns["value"]
     )
-    return _table(["", *columns], rows)
+    return plain_table(["", *columns], rows)
 
 
 def _confusion(labels: list[str], counts: list[list[int]]) -> Table:
-    return _table(["reference", *labels], ([label, *row] for label, row in zip(labels, counts, strict=True)))
+    return plain_table(["reference", *labels], ([label, *row] for label, row in zip(labels, counts, strict=True)))
 
 
 def _items(detail: Any) -> Table:
@@ -104,4 +104,4 @@ def _items(detail: Any) -> Table:
         [f"{item.item} {item.name}", item.count, *(getattr(item, name) for name in shown), getattr(guess, guessed)]
         for item, guess in zip(detail.items, detail.constant.items, strict=True)
     )
-    return _table(["item", "n", *shown, f"constant {guessed}"], rows)
+    return plain_table(["item", "n", *shown, f"constant {guessed}"], rows)

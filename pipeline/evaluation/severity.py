@@ -11,7 +11,7 @@ from hamd.evaluation.pairing import Pair
 from hamd.evaluation.statistics import confusion_matrix, macro_f1, micro_f1
 from hamd.models.scales import HAMD17, PHQ8, Scale
 from hamd.readers.labels import items_give_total
-from hamd.stages.record import Assessment
+from hamd.stages.record import Assessment, Record
 
 SYMPTOM_PRESENT = 1.5
 # The two-way tasks, each by the lowest band that is positive.
@@ -87,6 +87,11 @@ class SeverityDetail:
     totals: dict[str, tuple[float, float]]  # the reference's and the hypothesis's, by id
 
 
+def presence_cut_off(scale: Scale) -> int:
+    """The lowest total that counts as depression."""
+    return min(band.lowest for band in scale.bands if band.key in _TASKS[scale.key].values())
+
+
 def severity_measure(scale: Scale) -> Measure:
     def case(pair: Pair) -> np.ndarray:
         truth, given = pair.reference.assessment, pair.hypothesis.assessment
@@ -98,6 +103,14 @@ def severity_measure(scale: Scale) -> Measure:
         return rows
 
     return Measure(case, lambda cases: _severity(_stacked(cases, scale), scale), lambda cases: _detail(cases, scale))
+
+
+def reference_level(record: Record, scale: Scale) -> int:
+    """The index of a labelled record's band."""
+    level = _row(record.assessment, scale, "reference")[_LEVEL]
+    if level is None:
+        raise Unscored("the reference has no total or severity")
+    return int(level)
 
 
 def _row(found: Assessment | None, scale: Scale, side: str) -> list[float | None]:

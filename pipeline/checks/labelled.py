@@ -1,0 +1,59 @@
+"""The usual figures for telling depression from its absence, to set beside the behavioural ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from hamd.evaluation.measure import Evaluation, Measure, Unscored, evaluate_pairs
+from hamd.evaluation.pairing import Coverage, Pair, pair_sides, read_sheet_side, read_side
+from hamd.evaluation.severity import presence_cut_off, reference_level
+from hamd.models.errors import HamdError
+from hamd.models.progress import Progress, silent
+from hamd.models.scales import Scale
+from hamd.probe import DEPRESSION, Probe
+
+
+@dataclass(frozen=True)
+class Discrimination:
+    accuracy: float | None
+    auc: float | None
+    brier: float | None
+
+
+def read_labelled(folder: Path, sheet: Path | None, scale: Scale) -> tuple[list[Pair], Coverage]:
+    """Each label with the interview to be scored. Without a sheet, the records hold their own labels."""
+    interviews = read_side(folder)
+    pairs, coverage = pair_sides(read_sheet_side(sheet, scale) if sheet else interviews, interviews)
+    coverage.problems = list(dict.fromkeys(coverage.problems))
+    return pairs, coverage
+
+
+def measure_labelled(
+    probe: Probe, scale: Scale, pairs: list[Pair], coverage: Coverage, progress: Progress = silent
+) -> Evaluation:
+    started = iter(range(len(pairs)))
+
+    def case(pair: Pair) -> tuple[bool, float]:
+        progress("Scoring the labelled interviews", next(started) / len(pairs))
+        depressed = reference_level(pair.reference, scale) >= scale.level(presence_cut_off(scale))
+        try:
+            found = probe.predict(pair.hypothesis, DEPRESSION)
+        except HamdError as error:
+            raise Unscored(str(error)) from error
+        if not found.probabilities:
+            raise Unscored("the model gives it no total")
+        return depressed, found.probabilities[1]
+
+    return evaluate_pairs(
+        Measure(case, lambda cases: discrimination(*np.reshape(cases, (-1, 2)).T), len), pairs, coverage
+    )
+
+
+def discrimination(truth: np.ndarray, chances: np.ndarray) -> Discrimination:
+    if not truth.size:
+        return Discrimination(None, None, None)
+    auc = float(roc_auc_score(truth, chances)) if np.ptp(truth) else None
+    brier = float(brier_score_loss(truth, chances, pos_label=1))
+    return Discrimination(float(np.mean((chances >= 0.5) == truth)), auc, brier)

@@ -1,0 +1,71 @@
+"""`hamd check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hamd.cli.shared import EXIT_FAILED, Device, Model, ScaleName, complain
+from hamd.models.errors import UsageError
+from hamd.options import Options
+
+
+def check(
+    labelled: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="Labelled transcripts, for accuracy, AUC and Brier score.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="SHEET", help="FOLDER's labels.  [default: those in its records]")
+    ] = None,
+    suite: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE_OR_DIR", help="Run your own suites.  [default: shipped]")
+    ] = None,
+    language: Annotated[str | None, typer.Option(help="Only this language's suites.  [default: all]")] = None,
+    examples: Annotated[int, typer.Option(min=0, help="Failing cases to show for each test.")] = 2,
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object, with every failing case.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if a failure rate is over its limit.")] = False,
+    scale: ScaleName = Options.scale,
+    model: Model = None,
+    device: Device = None,
+) -> None:
+    """Test how a model behaves: negation, other people's symptoms, harmless changes of wording."""
+    from rich.console import Console
+
+    from hamd.checks.labelled import measure_labelled, read_labelled
+    from hamd.checks.run import run_suites, tally
+    from hamd.checks.suite import SHIPPED_SUITES, read_suites
+    from hamd.cli.check_display import Findings, as_json, as_tables
+    from hamd.cli.display import ProgressLine
+    from hamd.models.scales import load_scale
+    from hamd.probe import load_probe
+
+    if labels and not labelled:
+        raise UsageError("--labels needs the folder of transcripts that the sheet describes")
+    suites = [found for found in read_suites(suite or [SHIPPED_SUITES]) if language in (None, found.language)]
+    if not suites:
+        raise UsageError(f"there is no suite in the language {language!r}")
+    pairs, coverage = read_labelled(labelled, labels, load_scale(scale)) if labelled else ([], None)
+    probe = load_probe(Options(scale=scale, model=model, device=device))
+    for code in sorted({found.language for found in suites} - set(probe.languages)):
+        complain(f"the {code!r} suite is left out: the model was not trained on that language")
+    with ProgressLine() as line:
+        results = run_suites(probe, suites, line.show)
+        measured = measure_labelled(probe, load_scale(scale), pairs, coverage, line.show) if coverage else None
+
+    findings = Findings(probe.name, tally(results), [r for r in results if not r.passed], measured, coverage)
+    if json:
+        print(as_json(findings))
+    else:
+        console = Console(highlight=False)
+        for part in as_tables(findings, examples):
+            console.print(part, soft_wrap=True, end="\n\n")
+
+    problems = [*coverage.problems, *coverage.unmatched_rows] if coverage else []
+    if coverage and not coverage.compared:
+        problems.append(f"no interview in {labelled} has both a label and a total from the model")
+    if strict and not findings.within_limits:
+        problems.append("a failure rate is over its limit")
+    for problem in problems:
+        complain(problem)
+    if problems:
+        raise typer.Exit(EXIT_FAILED)

@@ -1,0 +1,54 @@
+"""Talk in, probabilities out: all that `hamd check` and `hamd explain` know of a model."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from hamd.options import Options
+from hamd.stages.record import Record
+
+
+@dataclass(frozen=True)
+class Target:
+    """One output of a model."""
+
+    key: str
+    name: str
+    present_from: int = 1  # the lowest level that counts as having the symptom
+
+
+DEPRESSION = Target("depression", "depression")  # every model answers this one, with two levels
+
+
+@dataclass(frozen=True)
+class Prediction:
+    probabilities: tuple[float, ...]  # of each level, from 0 for absent; none where the model gives no answer
+
+    @property
+    def level(self) -> int | None:
+        return int(np.argmax(self.probabilities)) if self.probabilities else None
+
+    @property
+    def expected(self) -> float:
+        return float(np.dot(self.probabilities, range(len(self.probabilities))))
+
+
+class Probe(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def languages(self) -> tuple[str, ...]: ...
+
+    def target_of(self, symptom: str) -> Target | None:
+        """The output that should answer to one of `checks.suite.Symptom`, if the model has one."""
+
+    def predict(self, record: Record, target: Target) -> Prediction: ...
+
+
+def load_probe(options: Options) -> Probe:
+    """A new kind of model is added here."""
+    from hamd.scale_probe import ScaleProbe
+
+    return ScaleProbe(options)
