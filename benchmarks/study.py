@@ -2,7 +2,7 @@
 
     python benchmarks/study.py FOLDER [options of hamd train]
 
-The transcripts come from corpus batches that the shipped model's weights were not fitted to.
+The rater's sheet is the corpus's own scores, with six items raised by a point.
 """
 
 import resource
