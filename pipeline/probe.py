@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from hamd.models.errors import HamdError
 from hamd.options import Options
 from hamd.stages.record import Record
 
@@ -34,17 +35,31 @@ class Prediction:
         return float(np.dot(self.probabilities, range(len(self.probabilities))))
 
 
-class Probe(Protocol):
-    @property
-    def name(self) -> str: ...
+@dataclass(frozen=True)
+class Reading:
+    record: Record  # with all that `predict` would otherwise find afresh, such as roles and scenes
+    saliency: dict[int, float]  # the gradient's size for each turn on which the output depends, by index
 
-    @property
-    def languages(self) -> tuple[str, ...]: ...
+
+class NoAnswer(HamdError):
+    """The model does not score this, for the reason given. That is a result, not a failure."""
+
+
+class Probe(Protocol):
+    name: str
+    languages: tuple[str, ...]
+    trained_on: str  # a sentence for reports
+
+    def predict(self, record: Record, target: Target) -> Prediction: ...
 
     def target_of(self, symptom: str) -> Target | None:
         """The output that should answer to one of `checks.suite.Symptom`, if the model has one."""
 
-    def predict(self, record: Record, target: Target) -> Prediction: ...
+    def target_named(self, key: str) -> Target:
+        """The output that a user asks to have explained."""
+
+    def read(self, record: Record, target: Target) -> Reading:
+        """Raises `NoAnswer` where `hamd run` would give no score."""
 
 
 def load_probe(options: Options) -> Probe:

@@ -7,9 +7,10 @@ from hamd.interview import Pipeline
 from hamd.models.errors import UsageError
 from hamd.models.scales import HAMD17, PHQ8, load_scale
 from hamd.models.text.config import model_name, read_config
+from hamd.models.text.dialogue import Scenes
 from hamd.models.text.fusion import total_distribution
 from hamd.options import Options
-from hamd.probe import DEPRESSION, Prediction, Target
+from hamd.probe import DEPRESSION, NoAnswer, Prediction, Reading, Target
 from hamd.stages.dialogue import dialogue_of, scenes_of
 from hamd.stages.record import Record
 from hamd.stages.totals import score_distribution
@@ -35,13 +36,19 @@ class ScaleProbe:
         self.scale = load_scale(options.scale)
         self.name = model_name(self.pipeline.model_folder)
         config = read_config(self.pipeline.model_folder)
-        self.languages = config.languages
+        self.languages, self.trained_on = config.languages, config.trained_on
         if self.scale.key not in config.scales:
             raise UsageError(f"the model {self.name} was not trained for {self.scale.title}: see --scale")
 
     def target_of(self, symptom: str) -> Target | None:
         number = _ITEMS.get(self.scale.key, {}).get(symptom)
         return FLAG if symptom == "suicide" else self.item(number) if number else None
+
+    def target_named(self, key: str) -> Target:
+        numbers = {str(item.number): item.number for item in self.scale.items}
+        if key not in numbers:
+            raise UsageError(f"{self.scale.title} has no item {key!r}: choose from 1 to {len(numbers)}")
+        return self.item(numbers[key])
 
     def item(self, number: int) -> Target:
         name = f"item {number} ({self.scale.item(number).names['en'].lower()})"
@@ -58,8 +65,20 @@ class ScaleProbe:
             return Prediction(tuple(max(0.0, 1 - abs(score - n)) for n in range(PHQ8.item(number).maximum + 1)))
         if any(turn.item is None for turn in record.turns):
             record = self.pipeline.segment(record)
-        found = rater.rate_hamd17(dialogue_of(record), scenes_of(record)).items.get(number)
+        found = rater.rate_hamd17(dialogue_of(record), _scene(record, number)).items.get(number)
         return Prediction(found.probabilities if found else ())
+
+    def read(self, record: Record, target: Target) -> Reading:
+        from hamd.models.text.saliency import hamd17_saliency, phq8_saliency
+
+        record, number, rater = self.pipeline.run(record), int(target.key), self.pipeline.rater
+        found = record.assessment
+        if not found or found.items[number - 1].score is None:
+            refused = found and all(entry.score is None for entry in found.items) and found.reason
+            raise NoAnswer(refused or "it was not discussed")
+        if self.scale is PHQ8:
+            return Reading(record, phq8_saliency(rater, dialogue_of(record), number))
+        return Reading(record, hamd17_saliency(rater, dialogue_of(record), _scene(record, number), number))
 
     def _overall(self, record: Record, target: Target) -> Prediction:
         found = self.pipeline.run(record.replace(assessment=None)).assessment
@@ -73,3 +92,8 @@ class ScaleProbe:
         else:
             chance = float(expit(((found.total or 0) - cut_off) / _PHQ8_SPREAD))
         return Prediction((1 - chance, chance))
+
+
+def _scene(record: Record, number: int) -> Scenes:
+    """An item's score does not depend on the other scenes, so they need no encoding."""
+    return {item: lines for item, lines in scenes_of(record).items() if item == number}

@@ -17,9 +17,13 @@ from hamd.models.scales import load_scale
 
 def write_plots(outcome: Outcome, folder: Path) -> None:
     for name, figure in _figures(outcome):
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=130, bbox_inches="tight")
-        write_atomically(folder / f"{outcome.request.what}-{name}.png", picture.getvalue())
+        write_atomically(folder / f"{outcome.request.what}-{name}.png", as_png(figure))
+
+
+def as_png(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=130, bbox_inches="tight")
+    return picture.getvalue()
 
 
 def _figures(outcome: Outcome) -> Iterator[tuple[str, Figure]]:

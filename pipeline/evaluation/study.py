@@ -27,15 +27,22 @@ def evaluate(request: Request) -> Outcome:
         if path and not path.exists():
             raise UsageError(f"{path} does not exist")
     sheets = [path for path in paths if request.what is What.SEVERITY and path.suffix.lower() in TABLE_SUFFIXES]
-    sides = {path: read_side(path, request.what is What.DIARIZATION) for path in paths if path not in sheets}
-    scale = load_scale(request.scale) if request.scale else _scale_of(list(sides.values()))
-    sides |= {path: read_sheet_side(path, scale) for path in sheets}
+    sides, scale = read_sides(paths, sheets, request.scale, prefer_rttm=request.what is What.DIARIZATION)
     pairs, coverage = pair_sides(sides[request.reference], sides[request.hypothesis])
     sheet = request.labels or (request.reference if request.reference in sheets else None)
     patients, subgroups = (
         _column(name, sheet, pairs) if name else None for name in (request.patient_column, request.by)
     )
     return Outcome(request, evaluate_pairs(_measure(request, scale), pairs, coverage, patients, subgroups), coverage)
+
+
+def read_sides(
+    paths: Sequence[Path], sheets: Sequence[Path], scale_key: str | None, prefer_rttm: bool = False
+) -> tuple[dict[Path, Side], Scale]:
+    """Those of the `paths` that are `sheets` are read on the scale given, else on that of the records."""
+    sides = {path: read_side(path, prefer_rttm) for path in paths if path not in sheets}
+    scale = load_scale(scale_key) if scale_key else _scale_of(list(sides.values()))
+    return sides | {path: read_sheet_side(path, scale) for path in sheets}, scale
 
 
 def _scale_of(sides: list[Side]) -> Scale:

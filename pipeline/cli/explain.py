@@ -1,0 +1,69 @@
+"""`hamd explain`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hamd.cli.shared import EXIT_FAILED, Device, Language, Model, ScaleName, complain, printable
+from hamd.options import Options
+
+
+def explain(
+    interviews: Annotated[Path, typer.Argument(metavar="INPUT", help="A transcript or record, or a folder of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Folder for the pages and clouds.")],
+    item: Annotated[
+        list[str] | None, typer.Option(metavar="N", help="An item to explain; repeatable.  [default: depressed mood]")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="SHEET", help="Draw clouds only from interviews where it agrees.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=20, max=20_000, help="Versions of the text that LIME scores.")] = 300,
+    font: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For the clouds.  [default: one that has the script]")
+    ] = None,
+    scale: ScaleName = Options.scale,
+    model: Model = None,
+    language: Language = None,
+    patient_only: Annotated[bool, typer.Option("--patient-only", help="There is no interviewer.")] = False,
+    device: Device = None,
+) -> None:
+    """Show the words and turns that move a score, and word clouds over a folder."""
+    from hamd.explain.inputs import check_output, labelled_classes, require_libraries
+
+    require_libraries()
+    from hamd.cli.display import ProgressLine
+    from hamd.evaluation.pairing import read_side
+    from hamd.explain.folder import Explainer
+    from hamd.explain.fonts import drawable
+    from hamd.export.destination import Destination
+    from hamd.models.scales import load_scale
+    from hamd.probe import load_probe
+    from hamd.readers.labels import match_labels, read_labels
+
+    check_output(output, interviews)
+    if font:
+        drawable([], font)  # a bad font should fail now, not after the scoring
+    probe = load_probe(Options(language=language, patient_only=patient_only, scale=scale, model=model, device=device))
+    targets = [probe.target_named(key) for key in dict.fromkeys(item)] if item else [probe.target_of("mood")]
+    side = read_side(interviews)
+    matched = match_labels(read_labels(labels, load_scale(scale)), side.records) if labels else None
+    for row in matched.problems if matched else ():
+        complain(f"{labels}: {row}")
+    problems: list[str] = []
+
+    def fail(problem: str) -> None:
+        problems.append(problem)
+        complain(problem)
+
+    for failure in side.failures.values():
+        fail(failure)
+    with ProgressLine() as line, Destination(output) as destination:
+        explainer = Explainer(probe, destination, samples, font, line.show, complain, fail)
+        for target in filter(None, targets):
+            explained = explainer.interviews(list(side.records.values()), target)
+            explainer.clouds(explained, target, labelled_classes(matched, target) if matched else None)
+            print(printable(f"{target.name}: {len(explained)} of {len(side.records)} interviews explained"))
+    print(printable(f"{len(destination.written)} files are in {output}. They quote the interviews."))
+    if problems:
+        raise typer.Exit(EXIT_FAILED)

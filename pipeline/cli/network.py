@@ -1,0 +1,55 @@
+"""`hamd network`"""
+
+from dataclasses import asdict
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hamd.cli.shared import EXIT_FAILED, complain
+from hamd.models.errors import UsageError
+
+
+def network(
+    scores: Annotated[Path, typer.Argument(help="A folder of scored records, or a label sheet.")],
+    other: Annotated[Path | None, typer.Argument(help="A second set of scores, to test against the first.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Draw network.png there.")
+    ] = None,
+    paired: Annotated[bool, typer.Option("--paired", help="The sets are the same people, paired by id.")] = False,
+    permutations: Annotated[int, typer.Option(min=1, max=100_000, help="For the two tests.")] = 1000,
+    penalty: Annotated[
+        float | None, typer.Option(help="The L1 penalty, from 0 to 1.  [default: chosen by the extended BIC]")
+    ] = None,
+    scale: Annotated[str | None, typer.Option(metavar="hamd17|phq8", help="[default: that of the records]")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
+) -> None:
+    """Draw the network of symptoms, and test whether two sets of scores have the same one."""
+    from hamd.cli.display import ProgressLine
+    from hamd.cli.network_display import print_tables
+    from hamd.evaluation.plots import as_png
+    from hamd.export.destination import Destination
+    from hamd.network.analysis import analyse
+    from hamd.network.plot import network_figure
+    from hamd.network.scores import read_scores
+
+    if paired and not other:
+        raise UsageError("--paired needs a second set of scores")
+    if penalty is not None and not 0 <= penalty <= 1:
+        raise UsageError("--penalty runs from 0 to 1")
+    paths = [scores, other] if other else [scores]
+    read = read_scores(paths, scale, paired)
+    for message in (*read.problems, *read.notes):
+        complain(message)
+    with ProgressLine() as line:
+        found = analyse(read, list(map(str, paths)), permutations, paired, penalty, line.show)
+    if json:
+        print(dumps(asdict(found), indent=1))
+    else:
+        print_tables(found)
+    if output:
+        with Destination(output) as destination:
+            destination.write("network.png", as_png(network_figure(found)))
+    if read.problems:
+        raise typer.Exit(EXIT_FAILED)

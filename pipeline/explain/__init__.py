@@ -1,0 +1,1 @@
+"""Which words and turns lie behind a score."""

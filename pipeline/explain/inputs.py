@@ -1,0 +1,35 @@
+"""What `hamd explain` needs before it starts."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from hamd.models.errors import UsageError
+from hamd.probe import Target
+from hamd.readers.labels import MatchedLabels
+from hamd.readers.sources import BOOKKEEPING
+
+_LIBRARIES = ("fontTools", "lime", "pythainlp", "rjieba", "wordcloud")
+
+
+def require_libraries() -> None:
+    if not all(map(find_spec, _LIBRARIES)):
+        raise UsageError("hamd explain needs its extra: pip install 'hamd[explain]'")
+
+
+def check_output(output: Path, given: Path) -> None:
+    """Explanations that lay among records would later be read as damaged records."""
+    places = [output.resolve(), *output.resolve().parents]
+    if given.resolve() in places or any((place / BOOKKEEPING).is_dir() for place in places):
+        raise UsageError(f"{output} is in a folder of interviews or results: choose a folder of its own")
+    if output.is_file():
+        raise UsageError(f"{output} is a file, not a folder")
+
+
+def labelled_classes(matched: MatchedLabels, target: Target) -> dict[str, bool]:
+    """Whether the raters found the symptom, by interview."""
+    return {
+        name: entry.final_score + 0.5 >= target.present_from
+        for name, label in matched.labels.items()
+        for entry in label.assessment.items
+        if str(entry.item) == target.key and entry.final_score is not None
+    }

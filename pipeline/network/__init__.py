@@ -1,0 +1,1 @@
+"""Symptom networks, and the network comparison test (van Borkulo and others)."""
