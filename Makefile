@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: setup browser demo test lint weights
+.PHONY: setup browser demo test test-pyannote lint weights
 
 setup: $(VENV)/.ready
 
@@ -21,6 +21,16 @@ browser:
 
 test: setup browser
 	$(BIN)/pytest -q
+
+# pyannote.audio needs a torchaudio that matches torch, so it has an environment of its own (8 GB on x86-64).
+test-pyannote: .venv-pyannote/.ready
+	.venv-pyannote/bin/pytest -q tests/test_pyannote.py
+
+.venv-pyannote/.ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile torch==2.9.1 'torchaudio==2.9.*' 'torchcodec==0.8.*' \
+	hypothesis pytest soundfile --editable ".[pyannote]"
+	touch $@
 
 # mypy and import-linter need the three source folders laid out as the one package they install as.
 lint: setup

@@ -1,12 +1,13 @@
 """pyannote.audio's pipelines, as the second diarizer."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from hamd.models.device import choose_device
-from hamd.models.errors import UsageError
+from hamd.models.errors import ModelError, UsageError
 from hamd.models.hub import snapshot_folder
 from hamd.models.speech.timeline import SAMPLE_RATE
 
@@ -16,19 +17,28 @@ _TOKEN_ADVICE = (
 )
 
 
+def pipeline_folder(model: str) -> Path:
+    """The folder of a hub id or local pipeline."""
+    try:
+        return Path(model) if Path(model).exists() else snapshot_folder(model, ["*"], [], ["config.yaml"])
+    except ModelError as error:
+        raise UsageError(f"{error}. {_TOKEN_ADVICE}") from error
+
+
 class PyannoteDiarizer:
     def __init__(self, model: str, device: str | None) -> None:
         self.name = model
         try:
-            from pyannote.audio import Pipeline
+            with warnings.catch_warnings(action="ignore"):  # about its own audio decoder, which is not used
+                from pyannote.audio import Pipeline
         except (ImportError, OSError) as error:
             raise UsageError(f'--diarizer pyannote needs its extra: pip install ".[pyannote]" ({error})') from error
+        folder, chosen = pipeline_folder(model), choose_device(device)
         try:
-            # From a folder, the library makes no network request of its own.
-            folder = Path(model) if Path(model).exists() else snapshot_folder(model, ["*"], [], ["config.yaml"])
-            self._pipeline = Pipeline.from_pretrained(folder).to(choose_device(device))
+            # From a folder that holds all its parts, the library makes no network request of its own.
+            self._pipeline = Pipeline.from_pretrained(folder).to(chosen)
         except Exception as error:  # the library raises whatever its configuration's classes raise
-            raise UsageError(f"cannot load the pyannote pipeline {model}: {error}. {_TOKEN_ADVICE}") from error
+            raise UsageError(f"cannot load the pyannote pipeline {model}: {error}") from error
 
     def __call__(self, samples: np.ndarray, speakers: int | None) -> list[tuple[float, float, str]]:
         """Start, end and speaker of each turn, without overlaps."""

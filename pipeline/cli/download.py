@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from hamd.cli.shared import AsrModel, Model
+from hamd.models.errors import UsageError
 from hamd.models.hub import HOME_SETTING, checkpoint_folder
 from hamd.options import Options
 
@@ -16,15 +17,23 @@ def download(
     asr_model: AsrModel = Options.asr_model,
     model: Model = None,
     encoder: Annotated[list[str] | None, typer.Option(metavar="ID", help="Another text encoder to fetch.")] = None,
+    diarizer_model: Annotated[str | None, typer.Option(metavar="ID", help="A pyannote pipeline to fetch.")] = None,
 ) -> None:
     """Gather the models for a machine without internet."""
     from hamd.cli.display import ProgressLine
     from hamd.models.speech.conversion import converted_folder
+    from hamd.models.speech.pyannote import pipeline_folder
     from hamd.models.text.config import SHIPPED_MODEL, read_config
 
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot write to {folder}: {error.strerror}") from error
     os.environ[HOME_SETTING] = str(folder.absolute())
     for name in (read_config(model or SHIPPED_MODEL).encoder, *(encoder or ())):
         checkpoint_folder(name)
+    if diarizer_model:
+        pipeline_folder(diarizer_model)
     whisper = checkpoint_folder(asr_model)
     with ProgressLine() as line:
         converted_folder(whisper, line.show)

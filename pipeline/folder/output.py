@@ -75,10 +75,16 @@ class OutputFolder:
 
     def claim_scale(self, scale: str) -> None:
         marker = self.bookkeeping / "scale"
-        if not marker.exists():
-            write_atomically(marker, scale)
-        elif (held := marker.read_text()) != scale:
-            raise UsageError(f"{self.path} holds {held} scores: give {scale} an output folder of its own")
+        if marker.exists() and marker.read_text() == scale:
+            return  # the marker spares reading the records, but they decide
+        for name in self.ids():
+            try:
+                record = self.read(name)
+            except (HamdError, OSError):
+                continue
+            if "score" in record.made_by and record.assessment and (held := record.assessment.scale) != scale:
+                raise UsageError(f"{self.path} holds {held} scores: give {scale} an output folder of its own")
+        write_atomically(marker, scale)
 
     @contextmanager
     def exclusively(self, progress: Progress) -> Iterator[None]:

@@ -54,19 +54,26 @@ class Planner:
 
         same_input = before is None or now is None or before.content == now.content
         same_turns = bool(before and now and same_input and before.listening == now.listening)
-        if before and now and same_turns and before.scoring == now.scoring:
-            if before.stamps != now.stamps:
-                self._output.set_provenance(source.id, now.model_copy(update={"written": before.written}))
-            return None
+        edited = before is None or before.written != version  # by hand or in review, for all that we know
+        reads_target = in_place and (self._read_transcript or not source.recordings)
+        if before and now and same_turns and before.scoring == now.scoring and not (edited and reads_target):
+            if edited:
+                self._existing(source.id, in_place)  # a damaged record is not up to date
+            if before.files == now.files or not source.recordings:  # a record names its recording's place
+                if (before.files, before.stamps) != (now.files, now.stamps):
+                    self._output.set_provenance(source.id, now.model_copy(update={"written": before.written}))
+                return None
         existing = self._existing(source.id, in_place)
+        if before and now and not same_input and not _same_interview(before, now, task, existing):
+            raise HamdError(
+                f"its id is taken in {self._output.path} by another input, {before.files[0]}: rename one of them"
+            )
         if existing.has_corrections:
             if not same_input:
                 raise HamdError(f"it has changed, but {target} holds a person's corrections: move that file to go on")
             return replace(task, earlier=target)
-        if before and now and not same_input and self._stage is Stage.RUN:
-            _refuse_other_input(before, now, self._output.path)
-        if not in_place and before and before.written != version:
-            self._output.keep_copy(source.id)  # edited by hand
+        if edited and not reads_target:
+            self._output.keep_copy(source.id)
         adds_to_recording = self._stage is not Stage.RUN and not source.transcripts and same_input
         return replace(task, earlier=target) if same_turns or adds_to_recording else task
 
@@ -89,12 +96,16 @@ class Planner:
         return Provenance(files=names, stamps=stamps, content=content, listening=self._listening, scoring=self._scoring)
 
 
-def _refuse_other_input(before: Provenance, now: Provenance, output: Path) -> None:
+def _same_interview(before: Provenance, now: Provenance, task: Task, existing: Record) -> bool:
+    """Whether changed files are a new version of what `existing` was made from, not another interview of its name."""
     places = [{Path(name).with_suffix("") for name in made.files} for made in (before, now)]
     other_kind = len({Path(made.files[0]).suffix.lower() in AUDIO_SUFFIXES for made in (before, now)}) > 1
-    related = set(before.files) & set(now.files) or (places[0] & places[1] and other_kind)
-    if not related:
-        raise HamdError(f"its id is taken in {output} by another input, {before.files[0]}: rename one of them")
+    if set(before.files) & set(now.files) or (places[0] & places[1] and other_kind):
+        return True
+    given = task.start()  # perhaps the result of a stage that wrote to another folder
+    if given.recording and existing.recording:
+        return given.recording.paths == existing.recording.paths
+    return given.has_text and [turn.text for turn in given.turns] == [turn.text for turn in existing.turns]
 
 
 def _model_files(options: Options) -> list[Path]:

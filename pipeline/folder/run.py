@@ -1,6 +1,8 @@
 """Takes files and folders through a stage, or through all of them, into an output folder."""
 
-from collections.abc import Callable, Collection, Sequence
+import errno
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from hamd.options import Options, Stage
 from hamd.readers import Source, find_sources
 from hamd.reports import write_folder_reports
 from hamd.stages.record import Record
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
@@ -65,11 +69,13 @@ def run_folder(
     result = FolderResult()
 
     def fail(source: Source, cause: object) -> None:
+        if isinstance(cause, OSError) and cause.errno in _DISK_FULL:
+            raise cause  # the rest would be hours of work with nowhere to go
         unread = source.recordings and stage is Stage.RUN and not prefer_transcripts
         result.failures.append(Failure(source.id, source.files[0 if unread else -1], str(cause)))
         watcher.failed(result.failures[-1])
 
-    with folder.exclusively(watcher.progress):
+    with _naming_a_full_disk(folder), folder.exclusively(watcher.progress):
         if scores:
             folder.claim_scale(options.scale)
         planner, tasks = Planner(folder, stage, options, prefer_transcripts), []
@@ -83,24 +89,38 @@ def run_folder(
                 fail(source, error)
 
         watcher.planned([task.source for task in tasks])
-        for task, outcome in perform_all(tasks, options, jobs, scheduler, watcher.progress):
-            try:
-                if isinstance(outcome, str):
-                    raise HamdError(outcome)
-                _store(folder, task, outcome)
-                result.processed.append(task.source.id)
-            except (HamdError, OSError) as error:
-                fail(task.source, error)
-            watcher.finished(task.source)
+        with closing(perform_all(tasks, options, jobs, scheduler, watcher.progress)) as outcomes:
+            for task, outcome in outcomes:
+                try:
+                    if isinstance(outcome, str):
+                        raise HamdError(outcome)
+                    _store(folder, task, outcome)
+                    result.processed.append(task.source.id)
+                except (HamdError, OSError) as error:
+                    fail(task.source, error)
+                watcher.finished(task.source)
         if scores or (stage is Stage.ACOUSTICS and (folder.path / "scores.csv").exists()):  # pages show the timing
             write_folder_reports(folder, {failure.id: failure.cause for failure in result.failures}, options.model)
     return result
 
 
+@contextmanager
+def _naming_a_full_disk(folder: OutputFolder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _DISK_FULL:
+            raise
+        raise HamdError(f"{folder.path}: {error.strerror}. Make room, and give the same command to go on") from error
+
+
 def _store(folder: OutputFolder, task: Task, record: Record) -> None:
+    """The old provenance is withdrawn first and the new one written last, so a crash only ever repeats work."""
+    before, now = folder.provenance(record.id), task.provenance
+    if before:
+        keeps_turns = now is None or (before.content, before.listening) == (now.content, now.listening)
+        before = before.model_copy(update={"scoring": "", "listening": before.listening if keeps_turns else ""})
+        folder.set_provenance(record.id, before)
     written = folder.save(record, task.based_on)
-    # The provenance goes second: a crash between the two writes then only repeats work.
-    if provenance := task.provenance:
+    if provenance := now or before:  # a stage that ran in place has none of its own
         folder.set_provenance(record.id, provenance.model_copy(update={"written": written}))
-    elif earlier := folder.provenance(record.id):  # a stage ran in place, perhaps with other settings
-        folder.set_provenance(record.id, earlier.model_copy(update={"written": written, "scoring": ""}))

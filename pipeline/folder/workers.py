@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from functools import lru_cache
@@ -68,7 +68,7 @@ def default_jobs(tasks: Sequence[Task], options: Options) -> int:
 
 def perform_all(
     tasks: Sequence[Task], options: Options, jobs: int | None, scheduler: str | None, progress: Progress
-) -> Iterator[tuple[Task, Result]]:
+) -> Generator[tuple[Task, Result], None, None]:
     """Results in the order in which they finish."""
     if not tasks:
         return
@@ -81,9 +81,18 @@ def perform_all(
         # Only so many at a time, so that finished records never pile up in memory.
         waiting, most = iter(tasks), 1000 if scheduler else 2 * jobs
         running: dict[Future, Task] = {}
-        while running := running | {submit(task): task for task in islice(waiting, most - len(running))}:
+        while running := running | {_sent(submit, task): task for task in islice(waiting, most - len(running))}:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), _result(future)
+
+
+def _sent(submit: Submit, task: Task) -> Future:
+    try:
+        return submit(task)
+    except Exception as broken:  # the pool or the scheduler is gone
+        failed: Future = Future()
+        failed.set_exception(broken)
+        return failed
 
 
 def _result(future: Future) -> Result:
@@ -103,12 +112,8 @@ def _processes(options: Options, jobs: int) -> Iterator[Submit]:
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (threads,))
 
     def submit(task: Task) -> Future:
-        try:
+        with _interrupts_held():  # this may start a worker, which cannot ignore Ctrl-C until it has loaded
             return pool.submit(_perform_in_worker, options, task)
-        except RuntimeError as broken:
-            failed: Future = Future()
-            failed.set_exception(broken)
-            return failed
 
     others = set(multiprocessing.active_children())
     try:
@@ -117,6 +122,17 @@ def _processes(options: Options, jobs: int) -> Iterator[Submit]:
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()  # workers write nothing, and Ctrl-C should not wait for a recording to finish
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes that start meanwhile inherit the mask. Windows has none."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}) if os.name == "posix" else None
+    try:
+        yield
+    finally:
+        if before is not None:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker(threads: int) -> None:
