@@ -90,9 +90,9 @@ class Int8Graph:
     def add_norm(self, norm: Any) -> None:
         self._output = self._op("LayerNormalization", self._output, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def serialise(self) -> bytes:
+    def serialise(self, batch: int | str = 1) -> bytes:
         ends = [
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, f"{name} rows", f"{name} columns"])]
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [batch, f"{name} rows", f"{name} columns"])]
             for name in ("input", self._output)
         ]
         graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)

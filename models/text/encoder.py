@@ -1,6 +1,7 @@
 """The BERT-family encoder that all text networks share. It gives one vector a line, read in its context."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,8 +27,7 @@ class _Adapter(nn.Module):
         return weight + self.up @ self.down
 
 
-def pretrained_bert(checkpoint: Path, adapter_rank: int) -> nn.Module:
-    """A checkpoint with its matrices frozen; adapters, biases and layer norms are left to train."""
+def load_bert(checkpoint: Path) -> Any:
     from transformers import AutoModel
     from transformers.utils import logging
 
@@ -35,6 +35,12 @@ def pretrained_bert(checkpoint: Path, adapter_rank: int) -> nn.Module:
     logging.disable_progress_bar()
     bert = AutoModel.from_pretrained(checkpoint, use_safetensors=True, dtype=torch.float32)
     bert.pooler = None
+    return bert
+
+
+def pretrained_bert(checkpoint: Path, adapter_rank: int) -> nn.Module:
+    """A checkpoint with its matrices frozen; adapters, biases and layer norms are left to train."""
+    bert = load_bert(checkpoint)
     for parameter in bert.parameters():
         parameter.requires_grad_(parameter.ndim == 1)
     for layer in [module for module in bert.modules() if isinstance(module, nn.Linear)]:

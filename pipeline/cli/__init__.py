@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hamd.cli import check, download, evaluate, explain, export, network, review, stages, train
+from hamd.cli import check, download, evaluate, explain, export, network, review, search, stages, train
 from hamd.cli.shared import EXIT_FAILED, EXIT_USAGE, complain
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.version import VERSION
@@ -17,6 +17,7 @@ app.command()(evaluate.evaluate)
 app.command()(train.train)
 app.command()(review.review)
 app.command()(export.export)
+app.command()(search.search)
 app.command()(explain.explain)
 app.command()(check.check)
 app.command()(network.network)

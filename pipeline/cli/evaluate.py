@@ -11,7 +11,9 @@ from hamd.evaluation.request import Request, What
 
 def evaluate(
     what: Annotated[What, typer.Argument(metavar="WHAT", help=f"One of {', '.join(What)}.")],
-    reference: Annotated[Path, typer.Argument(help="A file or folder; for severity, also a label sheet.")],
+    reference: Annotated[
+        Path, typer.Argument(help="A file or folder; for severity, also a label sheet; for ranking, qrels.")
+    ],
     hypothesis: Annotated[Path, typer.Argument(help="A file or folder of results.")],
     json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
     plots: Annotated[Path | None, typer.Option("--plots", "-o", metavar="DIR", help="Draw plots there.")] = None,
@@ -31,7 +33,12 @@ def evaluate(
 ) -> None:
     """Compare results with references, paired by id."""
     request = Request(what, reference, hypothesis, scale, language, labels, by, patient_column, collar, alignment)
-    _evaluate_interviews(request, json, plots)
+    if what is What.RANKING:
+        from hamd.cli.evaluate_ranking import evaluate_run
+
+        evaluate_run(request, json, plots)
+    else:
+        _evaluate_interviews(request, json, plots)
 
 
 def _evaluate_interviews(request: Request, json: bool, plots: Path | None) -> None:

@@ -11,6 +11,7 @@ class What(StrEnum):
     ROLES = "roles"
     SCENES = "scenes"
     SEVERITY = "severity"
+    RANKING = "ranking"
 
 
 @dataclass(frozen=True)

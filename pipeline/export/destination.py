@@ -27,10 +27,14 @@ class Destination:
     def write(self, name: str, content: bytes) -> None:
         path = self.path / name
         self._digests.add(_digest(content))
-        if path.exists() and _digest(path.read_bytes()) not in self._digests:
-            raise HamdError(f"{path} is not an untouched export, so it was kept: move it, or export to another folder")
+        self.check(name)
         write_atomically(path, content)
         self.written.append(path)
+
+    def check(self, name: str) -> None:
+        path = self.path / name
+        if path.exists() and _digest(path.read_bytes()) not in self._digests:
+            raise HamdError(f"{path} is not an untouched export, so it was kept: move it, or export to another folder")
 
 
 def _digest(content: bytes) -> bytes:

@@ -1,0 +1,38 @@
+"""`hamd evaluate ranking`, whose sides are labels and a run, not interviews."""
+
+from dataclasses import asdict, astuple
+from json import dumps
+from pathlib import Path
+
+from rich.console import Console
+
+from hamd.cli.evaluation_display import coverage_lines, plain_table
+from hamd.cli.shared import printable
+from hamd.evaluation.ranking import evaluate_ranking
+from hamd.evaluation.request import Request
+from hamd.models.errors import HamdError, UsageError
+from hamd.search.extra import require_extra
+from hamd.search.judgements import read_qrels, read_run
+
+
+def evaluate_run(request: Request, json: bool, plots: Path | None) -> None:
+    if plots or request != Request(request.what, request.reference, request.hypothesis):
+        raise UsageError("the only option of `hamd evaluate ranking` is --json")
+    require_extra("ir_measures", "hamd evaluate ranking")
+    found = evaluate_ranking(read_qrels(request.reference), read_run(request.hypothesis))
+    means = asdict(found.figures)
+    if json:
+        queries = {query: asdict(figures) for query, figures in found.queries.items()}
+        detail = {"intervals": found.intervals, "queries": queries, "judged": found.judged}
+        print(dumps({"what": request.what, **means, **detail, **asdict(found.coverage)}, indent=1))
+    else:
+        print(printable("\n".join(coverage_lines(found.coverage))), end="\n\n")
+        console = Console(highlight=False)
+        overall = ([name, value, found.intervals.get(name)] for name, value in means.items())
+        console.print(plain_table(["", "value", "95% interval"], overall), "")
+        rows = ([printable(query), *astuple(figures)] for query, figures in found.queries.items())
+        console.print(plain_table(["query", *means], rows))
+    if not found.judged:
+        raise HamdError(
+            f"no entry of {request.hypothesis} has a label in {request.reference}: check queries and docnos"
+        )

@@ -1,0 +1,1 @@
+"""Ranks sentences for the 21 symptoms of the BDI-II."""
