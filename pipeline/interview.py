@@ -11,6 +11,7 @@ from hamd.models.progress import Progress, silent
 from hamd.models.scales import load_scale
 from hamd.models.text.config import SHIPPED_MODEL, model_name, read_config
 from hamd.models.text.fusion import Fusion
+from hamd.models.text.screening_config import is_screening_model
 from hamd.options import BUILT_IN_DIARIZER, PYANNOTE_DIARIZER, Options
 from hamd.readers import read_interview
 from hamd.stages.acoustics import TIMING_MEASURES, acoustics, can_measure, with_voice
@@ -36,6 +37,8 @@ class Pipeline:
             raise UsageError(f"unknown fusion {self.options.fusion!r}: choose from {', '.join(Fusion)}")
         if self.options.diarizer not in (BUILT_IN_DIARIZER, PYANNOTE_DIARIZER):
             raise UsageError(f"unknown diarizer {self.options.diarizer!r}: choose builtin or pyannote")
+        if is_screening_model(self.options.model):
+            raise UsageError(f"{self.model_folder} is a screening model, for `hamd run`, `explain` and `check` only")
         if self.options.model:
             read_config(self.model_folder)
         self._voice = read_acoustic_model(self.model_folder)

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from hamd.models.errors import HamdError
+from hamd.models.text.screening_config import is_screening_model
 from hamd.options import Options
 from hamd.stages.record import Record
 
@@ -64,6 +65,10 @@ class Probe(Protocol):
 
 def load_probe(options: Options) -> Probe:
     """A new kind of model is added here."""
+    if options.model and is_screening_model(options.model):
+        from hamd.screening.probe import ScreeningProbe
+
+        return ScreeningProbe(options.model, options.language, options.device)
     from hamd.scale_probe import ScaleProbe
 
     return ScaleProbe(options)

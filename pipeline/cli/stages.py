@@ -56,6 +56,7 @@ def _command(stage: Stage) -> Callable[..., None]:
         from hamd.cli.display import RunDisplay, print_summary
         from hamd.folder.run import run_folder
         from hamd.models.acoustic.egemaps import INSTALL_HINT, has_opensmile
+        from hamd.models.text.screening_config import is_screening_model
 
         options = Options(
             language=language,
@@ -70,6 +71,10 @@ def _command(stage: Stage) -> Callable[..., None]:
             fusion=fusion,
             device=device,
         )
+        if stage is Stage.RUN and is_screening_model(model):
+            from hamd.cli.screening import run as run_screening
+
+            return run_screening(inputs, output, options, prefer_transcripts)
         with RunDisplay() as watcher:
             result = run_folder(
                 inputs,

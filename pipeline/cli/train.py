@@ -49,6 +49,13 @@ def train(
     ] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="At most.  [default: 16]")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="[default: 0.0005; 0.001 afresh]")] = None,
+    screening: Annotated[
+        bool, typer.Option("--screening", help="DATA holds a folder a participant, with one file a question.")
+    ] = False,
+    questions: Annotated[
+        str | None, typer.Option(metavar="Q1,Q2", help="Screening: those to average.  [default: chosen on inner folds]")
+    ] = None,
+    inner_folds: Annotated[int | None, typer.Option(min=2, help="Screening.  [default: 8, within 5 folds]")] = None,
     language: Language = None,
     asr_model: AsrModel = Options.asr_model,
     patient_only: Annotated[bool, typer.Option("--patient-only", help="There is no interviewer.")] = False,
@@ -79,7 +86,12 @@ def train(
         baselines=tuple(baseline or ()),
         acoustic=acoustic,
     )
-    _train_on_interviews(request)
+    if screening or questions or inner_folds:
+        from hamd.cli.screening import train as train_screening
+
+        train_screening(request, questions, inner_folds)
+    else:
+        _train_on_interviews(request)
 
 
 def _train_on_interviews(request: TrainingRequest) -> None:

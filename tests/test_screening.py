@@ -1,0 +1,204 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from typer.testing import CliRunner
+
+from hamd import Options, Pipeline, Record, Turn, read_interview
+from hamd.cli import app
+from hamd.models.errors import HamdError, UsageError
+from hamd.models.scales import HAMD17
+from hamd.models.text.screening import Stem
+from hamd.screening import apply, train
+from hamd.screening.answers import AnswerReader, answers_of, find_participants
+from hamd.screening.card import figures_of
+from hamd.screening.fit import Tuning, fit
+from hamd.screening.labels import read_classes
+from hamd.screening.nested import cross_validate, nested_splits
+from hamd.screening.text import language_of, prepared
+from hamd.training.splits import Member
+
+WORDS = ["[UNK]", "[CLS]", "[SEP]", "i", "feel", "awful", "great", "a", "bus", "today"]
+
+
+def hamd(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """A tiny encoder, and 16 participants whose class only Q1 tells."""
+    from transformers import BertConfig, BertModel
+
+    folder = tmp_path_factory.mktemp("screening")
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
+    BertModel(BertConfig(vocab_size=len(WORDS), **sizes)).save_pretrained(folder / "encoder")
+    tokenizer = Tokenizer(models.WordLevel({word: number for number, word in enumerate(WORDS)}, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
+    tokenizer.save(str(folder / "encoder" / "tokenizer.json"))
+    for n in range(16):
+        write(folder / "answers" / f"p{n}" / "Q1.txt", f"I feel {('great', 'awful')[n % 2]} today.")
+        write(folder / "answers" / f"p{n}" / "Q2.txt", "A bus." if n else "")
+    write(folder / "labels.csv", "id,label\n" + "".join(f"p{n},{n % 2}\n" for n in range(16)))
+    return folder
+
+
+def training(study, output, *options):
+    given = ("--labels", study / "labels.csv", "--encoder", study / "encoder", "--device", "cpu", "--epochs", 3)
+    return hamd("train", study / "answers", "--screening", "-o", output, *given, *options)
+
+
+@pytest.fixture(scope="module")
+def model(study):
+    assert training(study, study / "model", "--folds", 2, "--inner-folds", 2).exit_code == 0
+    return study / "model"
+
+
+def test_training_finds_the_telling_question(model):
+    card = json.loads((model / "card.json").read_text())
+    assert (card["saved"], card["chosen_by_fold"]) == ("Q1", ["Q1", "Q1"])
+    assert card["ensembles"]["chosen on inner folds"]["accuracy"] == card["questions"]["Q1"]["recall"] == 1
+    assert (card["questions"]["Q2"]["participants"], card["questions"]["Q2"]["accuracy"] < 0.7) == (15, True)
+    assert not model.with_name("model.work").exists()
+
+
+def test_an_interrupted_training_repeats_no_trial(study, tmp_path, monkeypatch):
+    options = ("--folds", 2, "--inner-folds", 2, "--freeze-encoder", "--questions", "Q1,2")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(train, "fit", lambda *given: 1 / 0)
+        training(study, tmp_path / "model", *options)
+    monkeypatch.setattr(train, "trial", pytest.fail)
+    assert "given (Q1+Q2)" in training(study, tmp_path / "model", *options).stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ((), "8 people, too few for 5 x 8"),
+        (("--questions", "mood"), "a list such as"),
+        (("--questions", "Q7", "--folds", 2, "--inner-folds", 2), "answered Q7"),
+        (("--acoustic",), "does not apply"),
+    ],
+)
+def test_wrong_training_requests(study, tmp_path, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        training(study, tmp_path / "model", *options)
+
+
+def test_run_and_explain(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(Pipeline, "rater", None)
+    monkeypatch.setattr(apply, "suicidal_turns", lambda record, rater: (0,) if record.id == "low" else ())
+    answers = {"low": "I feel awful today", "well": "I feel great today", "thai": "สบายดีค่ะ", "mute": "", "bad": "a"}
+    for name, text in answers.items():
+        write(tmp_path / "in" / name / "q01.txt", text)
+    write(tmp_path / "in" / "bad" / "Q1.txt", "a")
+    result = hamd("run", tmp_path / "in", "-o", tmp_path / "out", "--model", model)
+    assert (result.exit_code, "same question" in result.stderr, "talk: low" in result.stdout) == (1, True, True)
+    rows = {r["id"]: r for r in csv.DictReader((tmp_path / "out" / "scores.csv").read_text("utf-8-sig").splitlines())}
+    assert [rows[name]["positive"] for name in answers] == ["True", "False", "", "", ""]
+    assert [rows[name]["suicide_flag"] for name in answers] == ["True", "False", "", "", ""]
+    assert "language th" in rows["thai"]["reason"]
+    assert read_interview(tmp_path / "out" / "low.json").screening["positive"]
+
+    hamd("explain", tmp_path / "out" / "low.json", "-o", tmp_path / "why", "--model", model, "--item", "Q1")
+    assert next(iter(json.loads((tmp_path / "why" / "item-Q1" / "low.json").read_text())["words"])) == "awful"
+    with pytest.raises(UsageError, match="screening model"):
+        Pipeline(Options(model=model))
+
+
+@pytest.mark.parametrize("blocks", [0, 2, None])
+def test_tuning_changes_a_copy_and_padding_changes_nothing(study, blocks):
+    stem = Stem(str(study / "encoder"), blocks, "cpu")
+    answers = [stem("i feel awful today"), stem("great")]
+    tuned = fit(stem, list(zip(answers, (1, 0), strict=True)), Tuning(epochs=2))
+    alone = tuned.probabilities(answers)
+    assert alone[0] > 0.5 > alone[1]
+    assert tuned(answers).sigmoid().tolist() == pytest.approx(alone, abs=1e-5)
+    pairs = zip(tuned.top.parameters(), stem.new_classifier().top.parameters(), strict=True)
+    assert any(not torch.equal(*pair) for pair in pairs) == (blocks != 0)
+
+
+def test_a_recording_is_recognised_once(tmp_path, monkeypatch):
+    heard = []
+
+    def transcribe(self, path):
+        heard.append(path.name)
+        return Record(turns=(Turn(text="spoken"), Turn(text="words")))
+
+    monkeypatch.setattr(Pipeline, "transcribe", transcribe)
+    for name in ("Q1.wav", "Q1.txt", "p_q2.M4A", "consent.txt"):
+        write(tmp_path / "in" / "p" / name, name, "utf-16")
+    (participant,) = find_participants([tmp_path / "in"])
+    reader = AnswerReader(Pipeline(), True, tmp_path / "kept")
+    assert [answers_of(reader.read(participant)) for _ in range(2)] == [{1: "Q1.txt", 2: "spoken words"}] * 2
+    assert heard == ["p_q2.M4A"]
+    assert answers_of(AnswerReader(Pipeline(), False).read(participant))[1] == "spoken words"
+
+
+def test_thai_is_normalised_and_cut_into_words():
+    assert prepared("ฉันเเย่มาก, OK?") == prepared("ฉันแย่มาก ok") == "ฉัน แย่มาก ok"
+    assert [language_of(text) for text in ("ฉันแย่มาก", "我很难过", "I am sad")] == ["th", "zh", "en"]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "problems"),
+    [
+        ("My study\nID;Diagnosis\np01;MDD\n;\nP2;hc\np3;maybe\n", 1),
+        ("id,group,HAMD total\np1,control,8\np2,control,7\n", 0),
+        ("id,label\np1,yes\np2,0\np3,1\np3,0\n", 2),
+    ],
+)
+def test_labels(tmp_path, sheet, problems):
+    told = []
+    found = read_classes(write(tmp_path / "a.csv", sheet), ["p1", "p2", "p3"], HAMD17, None, told.append)
+    assert ({name: member.level for name, member in found.items()}, len(told)) == ({"p1": 1, "p2": 0}, problems)
+
+
+def test_a_sheet_without_labels_is_named(tmp_path):
+    with pytest.raises(HamdError, match=r"a\.csv.*`label`"):
+        read_classes(write(tmp_path / "a.csv", "id,age\np1,30\n"), ["p1"], HAMD17, None, pytest.fail)
+
+
+@given(st.integers(10, 25), st.integers(10, 25), st.integers(0, 9))
+def test_folds_are_stratified_and_keep_patients_apart(cases, controls, seed):
+    members = [Member(str(n), int(n < cases)) for n in range(cases + controls)] * 2
+    folds = nested_splits(members, 5, 8, seed)
+    assert sorted(at for fold in folds for at in fold[0].held_out) == list(range(len(members)))
+    for split in (split for fold in folds for split in fold):
+        parts = [{members[at] for at in part} for part in (split.training, split.validation, split.held_out)]
+        assert sum(map(len, parts)) == cases + controls
+        assert all({member.level for member in part} == {0, 1} for part in parts)
+
+
+def test_held_out_answers_do_not_choose_the_questions():
+    truth = np.arange(20) % 2
+
+    def attempt(column, split):
+        """Question 0 is right only in validation, and question 1 only when held out."""
+        return 1, abs(column - truth[split.validation]), abs(1 - column - truth[split.held_out])
+
+    splits = nested_splits([Member(str(n), level) for n, level in enumerate(truth)], 2, 2, 0)
+    found = cross_validate(splits, np.ones((20, 2), bool), truth, attempt)
+    assert (found.chosen_by_fold, found.chosen, found.ensemble.tolist()) == ([[0], [0]], [0], (1 - truth).tolist())
+
+
+def test_figures_by_hand():
+    found = figures_of(np.array([0.9, 0.5, 0.1, 0.7, 0.6, 0.2, np.nan]), np.array([1, 1, 1, 0, 0, 0, 1]), "abcdefg")
+    assert (found.recall, found.precision, found.specificity, found.accuracy) == (2 / 3, 1 / 2, 1 / 3, 1 / 2)
+
+
+def test_the_behavioural_checks_take_a_screening_model(model):
+    assert model.name in hamd("check", "--model", model).stdout
