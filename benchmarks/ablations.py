@@ -15,7 +15,7 @@ from hamd.training.corpus import read_corpus
 from hamd.training.examples import Example, record_from_example
 from hamd.training.shipped import CONFIG, OPTIONS, train_on_corpus
 
-EPOCHS = 5
+EPOCHS = 4
 VARIANTS = {  # changes to the model, and to its training
     "baseline": ({}, {}),
     "no-ghm": ({}, {"ghm_weight": 0.0}),

@@ -227,4 +227,4 @@ def test_a_conversion_survives_being_killed_and_started_twice(tmp_path):
     twins = [subprocess.Popen([*command, "2"], env=environment) for _ in range(2)]
     assert [twin.wait() for twin in twins] == [0, 0]
     (folder,) = (path for path in (tmp_path / "converted").iterdir() if path.is_dir())
-    assert {path.name for path in folder.iterdir()} == {"decoder", "encoder-0.onnx", "encoder-4.onnx"}
+    assert {path.stem for path in folder.iterdir()} == {"decoder", "encoder-0", "encoder-4"}

@@ -4,12 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from hamd.models.languages import languages, normalise
 from hamd.models.speech.timeline import CELL_FRAMES, frames
 from hamd.models.speech.viterbi import best_path
 from hamd.models.speech.words import SENTENCE_ENDS, HeardWord
 
 # A change of speaker is cheap where the words allow one, so that a lone "no" is not smoothed away.
 _AFTER_SENTENCE, _AFTER_PAUSE, _AFTER_COMMA, _IN_PHRASE = 0.3, 1.5, 4.0, 9.0
+# After a question a change is expected. A word as brief as "no" says little about its voice.
+_AFTER_QUESTION, _YES_OR_NO = -0.5, -5.0
 _PAUSE = frames(0.1)
 
 
@@ -23,6 +26,9 @@ def word_speakers(words: list[HeardWord], cells: np.ndarray, evidence: np.ndarra
 
 
 def _switch_cost(before: HeardWord, after: HeardWord) -> float:
+    if before.text.endswith(("?", "？")):
+        answers = any(normalise(after.text) in language.negations for language in languages().values())
+        return _YES_OR_NO if answers else _AFTER_QUESTION
     if before.text.endswith(SENTENCE_ENDS):
         return _AFTER_SENTENCE
     if after.span.start - before.span.end >= _PAUSE:

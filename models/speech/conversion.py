@@ -14,7 +14,7 @@ from hamd.models.speech.checkpoint import Spectrogram, calibration_speech, load_
 from hamd.models.speech.cpu_engine import DECODER_FOLDER
 
 _ACTIVITY = "Preparing the speech model (once)"
-_LAYOUT = 1  # raise it when the converted files change, so that old ones are not used
+_LAYOUT = 2  # raise it when the converted files change, so that old ones are not used
 # Once the first blocks have taken in their surroundings, 25 states a second carry the speech as well as 50 do, at
 # under half the cost. Halving sooner, or keeping fewer than 25, makes the large models mishear.
 _HALVING_BLOCK = 4
@@ -60,7 +60,7 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
     blocks = len(encoder.layers)
     graph = Int8Graph()
     hidden = graph.add_stem(encoder, torch.from_numpy(Spectrogram(checkpoint)(calibration_speech()))[None])
-    (folder / "encoder-0.onnx").write_bytes(graph.serialise())
+    graph.save(folder / "encoder-0.onnx")
     graph = Int8Graph()
     hidden = graph.add_positions(encoder, hidden)
     for number in range(1, blocks + 1):
@@ -70,7 +70,7 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
         if number == blocks:
             graph.add_norm(encoder.layer_norm)
         if number == blocks or number % _BLOCKS_A_PART == 0:
-            (folder / f"encoder-{number}.onnx").write_bytes(graph.serialise())
+            graph.save(folder / f"encoder-{number}.onnx")
             graph = Int8Graph()
         progress(_ACTIVITY, 0.85 * number / blocks)
 

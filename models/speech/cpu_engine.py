@@ -30,6 +30,7 @@ class CpuEngine:
         if last_block not in self._sessions:
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = self._threads
+            options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # each part would keep its own pool
             # An idle part's threads would otherwise spin against the next part's.
             options.add_session_config_entry("session.force_spinning_stop", "1")
             self._sessions[last_block] = onnxruntime.InferenceSession(

@@ -36,7 +36,9 @@ class Hearing:
         self._speech = speech_probabilities(self.sound)
         self.spans = speech_spans(self._speech)
         self._windows = pack_windows(self.spans, self.sound)
-        self._features: dict[int, np.ndarray] = {}
+        self._first_cells = np.cumsum([0, *(len(window.frames) // CELL_FRAMES for window in self._windows)])
+        self._features = np.zeros((0, 1), np.float16)  # of each cell, filled window by window
+        self._unheard = set(range(len(self._windows)))
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -47,13 +49,10 @@ class Hearing:
     @cached_property
     def voices(self) -> VoiceSpace:
         """Once the words are known, this needs no more of the encoder."""
-        for index in range(len(self._windows)):
-            if index not in self._features:
-                self._stem_kept_for_voices(index)
-                self._progress("Telling voices apart", (index + 1) / len(self._windows))
-        features = [self._features.pop(index) for index in range(len(self._windows))]
-        weights = cell_weights(self.sound.levels)[self.cells]
-        return VoiceSpace(np.concatenate(features or [np.zeros((0, 1))]), self.cells, weights)
+        for index in sorted(self._unheard):
+            self._stem_kept_for_voices(index)
+            self._progress("Telling voices apart", (index + 1) / len(self._windows))
+        return VoiceSpace(self._features, self.cells, cell_weights(self.sound.levels)[self.cells])
 
     @cached_property
     def words(self) -> list[HeardWord]:
@@ -80,8 +79,11 @@ class Hearing:
 
     def _stem_kept_for_voices(self, index: int) -> np.ndarray:
         stem = self._stem(self._windows[index])
-        voice = stem[: len(self._windows[index].frames)]
-        self._features[index] = voice.reshape(-1, CELL_FRAMES, voice.shape[1]).mean(axis=1).astype(np.float16)
+        if not len(self._features):
+            self._features = np.zeros((len(self.cells), stem.shape[1]), np.float16)
+        first, last = self._first_cells[index : index + 2]
+        self._features[first:last] = stem.reshape(-1, CELL_FRAMES, stem.shape[1])[: last - first].mean(axis=1)
+        self._unheard.discard(index)
         return stem
 
     def _recognise(self, windows: list[Window], stems: list[np.ndarray]) -> list[list[HeardWord]]:

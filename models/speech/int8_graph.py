@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper, save_model
 from torch import Tensor, nn
 
 # Without VNNI, x86 adds pairs of products in 16 bits. Seven-bit weights cannot overflow that, so one graph is
@@ -90,14 +91,21 @@ class Int8Graph:
     def add_norm(self, norm: Any) -> None:
         self._output = self._op("LayerNormalization", self._output, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def serialise(self, batch: int | str = 1) -> bytes:
+    def save(self, path: Path) -> None:
+        """With the weights in a file beside it, a graph loads three times as fast and is held only once."""
+        save_model(self._model(1), path, save_as_external_data=True, location=f"{path.stem}.weights")
+
+    def serialise(self, batch: int | str) -> bytes:
+        return self._model(batch).SerializeToString()
+
+    def _model(self, batch: int | str) -> ModelProto:
         ends = [
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, [batch, f"{name} rows", f"{name} columns"])]
             for name in ("input", self._output)
         ]
         graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+        return helper.make_model(graph, opset_imports=versions, ir_version=9)
 
     def _smoothed_norm(self, norm: Any, outputs: Tensor, readers: tuple[Any, ...]) -> tuple[str, Tensor, Tensor]:
         """A layer norm whose outputs are centred and evened out, and the shift and scale that its readers undo."""

@@ -25,9 +25,10 @@ class TorchEngine:
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self._device, self._dtype)
 
-    def _decode(self, states: torch.Tensor, tokens: Any, **options: Any) -> Any:
+    def _decode(self, states: torch.Tensor, tokens: Any, cache: Any = None, **options: Any) -> Any:
         inputs = torch.as_tensor(tokens, device=self._device)
-        return self._model(encoder_outputs=(states,), decoder_input_ids=inputs, **options)
+        # By position, because the name of the cache argument differs between versions of transformers.
+        return self._model(None, None, inputs, None, (states,), cache, use_cache=cache is not None, **options)
 
     @torch.no_grad()
     def stem(self, mel: np.ndarray) -> np.ndarray:
@@ -52,8 +53,10 @@ class TorchEngine:
 
     @torch.no_grad()
     def generate(self, encoded: Encoded, prompt: list[int]) -> list[Decoded]:
-        end = self._settings.eos_token_id
-        step = self._decode(encoded, [prompt] * len(encoded), use_cache=True)
+        from transformers import DynamicCache, EncoderDecoderCache
+
+        end, cache = self._settings.eos_token_id, EncoderDecoderCache(DynamicCache(), DynamicCache())
+        step = self._decode(encoded, [prompt] * len(encoded), cache)
         at_start = step.logits[:, prompt.index(self._settings.decoder_start_token_id)].float().softmax(-1)
         no_speech = at_start[:, self._settings.no_timestamps_token_id - 1].tolist()
         finished = torch.zeros(len(encoded), dtype=torch.bool, device=self._device)
@@ -70,7 +73,7 @@ class TorchEngine:
             finished |= token == end
             if finished.all():
                 break
-            step = self._decode(encoded, tokens[-1][:, None], past_key_values=step.past_key_values)
+            step = self._decode(encoded, tokens[-1][:, None], cache)
         texts = [[token for token in row if token != end] for row in torch.stack(tokens, 1).tolist()]
         return [
             Decoded(text, score / (len(text) + 1), silent)
@@ -89,7 +92,7 @@ class TorchEngine:
         if not text:
             return Alignment(np.zeros(1, int), np.zeros(0))
         tokens = [*task, self._settings.no_timestamps_token_id, *text]
-        step = self._decode(states[None], [tokens], output_attentions=True, use_cache=False)
+        step = self._decode(states[None], [tokens], output_attentions=True)
         heads = torch.stack([step.cross_attentions[layer][0, head] for layer, head in self._settings.alignment_heads])
         heads = heads[:, :, :length].float()
         heads = (heads - heads.mean(1, keepdim=True)) / (heads.std(1, keepdim=True) + 1e-9)

@@ -9,10 +9,12 @@ def best_path(scores: np.ndarray, switch_costs: np.ndarray) -> np.ndarray:
         return np.zeros(0, int)
     totals, origins = [0.0] * scores.shape[1], []
     for row, cost in zip(scores.tolist(), switch_costs.tolist(), strict=True):
-        best = max(totals)
-        leader = totals.index(best)
-        origins.append([own if total >= best - cost else leader for own, total in enumerate(totals)])
-        totals = [max(total, best - cost) + score for total, score in zip(totals, row, strict=True)]
+        arrivals = [
+            max((total - cost * (origin != speaker), origin) for origin, total in enumerate(totals))
+            for speaker in range(len(totals))
+        ]
+        origins.append([origin for _, origin in arrivals])
+        totals = [total + score for (total, _), score in zip(arrivals, row, strict=True)]
     path = [totals.index(max(totals))]
     for origin in origins[:0:-1]:
         path.append(origin[path[-1]])

@@ -11,7 +11,7 @@ from hamd.models.speech.timeline import Span, frames
 
 SENTENCE_ENDS = tuple(".?!。？！…")
 # Whisper's attention moves on to a word while the last is still ending, so its times run early.
-_START_LAG, _END_LAG = frames(0.12), frames(0.08)
+_START_LAG, _END_LAG = frames(0.06), frames(0.04)
 _WORD_AFTER_PAUSE = frames(0.18)  # a word that reaches this far past a pause was spoken there
 _LOOP_REPEATS = 4
 _LOOP_TOKENS = 16  # people do say "no, no, no, no"

@@ -12,7 +12,7 @@ from hamd.models.text.model import TextModel
 from hamd.models.text.rater import Rater, Rating
 from hamd.training.examples import Example
 
-RANGE_COVERAGE = 0.9
+RANGE_COVERAGE = 0.93  # the narrowest range that passes here holds about 90% of other interviews
 _FEWEST_INTERVIEWS = 10  # fewer would replace good settings with noise
 
 _Rated = list[tuple[Example, Rating]]
@@ -36,9 +36,10 @@ def calibrated_config(model: TextModel, validation: Sequence[Example]) -> ModelC
         tails = np.arange(0.005, 0.3, 0.005).round(3).tolist()
         enough = [tail for tail in tails if _coverage(with_items, factor, tail) >= RANGE_COVERAGE]
         changes["range_tail"] = max(enough, default=tails[0])
-    # The scene fusion is the band of the total, which every record has anyway, so it must win outright.
-    candidates = (Fusion.WEIGHTED, Fusion.E2E, Fusion.SCENE)
-    changes["fusion"] = max(candidates, key=lambda fusion: _right_levels(rated, factor, fusion))
+    right = {fusion: float(_right_levels(rated, factor, fusion)) for fusion in (Fusion.WEIGHTED, *Fusion)}
+    # The scene fusion only repeats `severity` and never shows a borderline case, so it must win by more than chance.
+    right[Fusion.SCENE] -= np.sqrt(len(rated)) / 2
+    changes["fusion"] = max(right, key=right.__getitem__)
     return model.config.model_copy(update=changes)
 
 

@@ -23,7 +23,7 @@ CONFIG = ModelConfig(
     scales=(HAMD17.key, PHQ8.key),
     trained_on="fictional, model-labelled interviews; it is not clinically validated",
 )
-OPTIONS = TrainingOptions(epochs=22, patience=22, batch_size=8, encoder_learning_rate=1.2e-3)
+OPTIONS = TrainingOptions(epochs=13, patience=13, batch_size=6, encoder_learning_rate=1.2e-3)
 
 
 def train_on_corpus(
