@@ -40,6 +40,6 @@ lint: setup
 	cd $$tree && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p hamd && \
 	$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
 
-# About 10 minutes on a GPU, and more than a day on two cores.
+# A few minutes on a GPU. On two cores the first round takes most of a day.
 weights: setup
 	$(BIN)/python -m hamd.training.shipped corpus models/data/shipped

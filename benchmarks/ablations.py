@@ -11,6 +11,8 @@ from scoring import CORPUS, held_out, report
 
 from hamd import Options, Pipeline
 from hamd.models.text.dialogue import Voice
+from hamd.models.text.fusion import Fusion
+from hamd.stages.score import score
 from hamd.training.corpus import read_corpus
 from hamd.training.examples import Example, record_from_example
 from hamd.training.shipped import CONFIG, OPTIONS, train_on_corpus
@@ -36,10 +38,15 @@ def main(variant: str, folder: str) -> None:
     if variant == "clinician-only":
         corpus = [without_answers(example) for example in corpus]
     model, training = VARIANTS[variant]
-    options = replace(OPTIONS, epochs=EPOCHS, **training)
+    options = replace(OPTIONS, epochs=EPOCHS, encoder_learning_rate=1.2e-3, **training)
     train_on_corpus(corpus, CONFIG.model_copy(update=model), options).save(Path(folder))
     interviews, medians = held_out(corpus)
-    report(variant, Pipeline(Options(model=Path(folder))), [record_from_example(e) for e in interviews], medians)
+    pipeline = Pipeline(Options(model=Path(folder)))
+    pairs = report(variant, pipeline, [record_from_example(example) for example in interviews], medians)
+    for fusion in Fusion:
+        fused = [score(result, pipeline.rater, fusion=fusion).assessment.fused_severity for _, result in pairs]
+        right = sum(level == truth.assessment.severity for level, (truth, _) in zip(fused, pairs, strict=True))
+        print(f"  fusion {fusion}: {right / len(pairs):.3f}")
 
 
 if __name__ == "__main__":

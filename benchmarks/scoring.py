@@ -14,7 +14,6 @@ from scipy.stats import spearmanr
 from hamd import Options, Pipeline, Record, Turn, read_interview
 from hamd.evaluation.statistics import bootstrap_intervals, confusion_matrix, icc, macro_f1, mae
 from hamd.models.scales import HAMD17, PHQ8
-from hamd.models.text.fusion import Fusion
 from hamd.stages.score import score
 from hamd.training.corpus import read_corpus
 from hamd.training.examples import Example, record_from_example
@@ -73,28 +72,23 @@ def figures(pairs: Sequence[Pair]) -> dict[str, str]:
     }
 
 
-def report(name: str, pipeline: Pipeline, references: Sequence[Record], medians: np.ndarray) -> None:
+def report(name: str, pipeline: Pipeline, references: Sequence[Record], medians: np.ndarray) -> list[Pair]:
     pairs, seconds = [], []
     for reference in references:
         began = time.perf_counter()
         result = pipeline.run(bare(reference))
         seconds.append(time.perf_counter() - began)
-        pairs.append((reference, result, [pipeline_fused(pipeline, result, fusion) for fusion in Fusion]))
+        pairs.append((reference, result))
     for language in LANGUAGES:
-        chosen = [pair[:2] for pair in pairs if pair[0].language == language]
+        chosen = [pair for pair in pairs if pair[0].language == language]
         print(f"{name}, {language}, {len(chosen)} interviews:", figures(chosen))
     truth, given = (item_scores([pair[side] for pair in pairs]) for side in (0, 1))
     constant = np.broadcast_to(medians, truth.shape)
     print("  constant guess:", {key: round(float(value), 3) for key, value in agreement(truth, constant).items()})
     for label, scores in (("model", given), ("constant", constant)):
         print(f"  % exact by item, {label}:", (100 * (truth == scores).sum(0) / (truth >= 0).sum(0)).round().tolist())
-    for index, fusion in enumerate(Fusion):
-        print(f"  fusion {fusion}: {np.mean([pair[2][index] == pair[0].assessment.severity for pair in pairs]):.3f}")
     print(f"  seconds an interview: median {np.median(seconds):.2f}, longest {max(seconds[1:]):.2f}", flush=True)
-
-
-def pipeline_fused(pipeline: Pipeline, result: Record, fusion: Fusion) -> str | None:
-    return score(result, pipeline.rater, fusion=fusion).assessment.fused_severity
+    return pairs
 
 
 def report_suicide(pipeline: Pipeline, excerpts: Sequence[Example]) -> None:
@@ -147,7 +141,6 @@ def main() -> None:
         report_ordinary_visits(pipeline, arguments.data / "dialogues")
     report("test batches", pipeline, [record_from_example(example) for example in interviews], medians)
     report_suicide(pipeline, [example for example in tests if not example.whole])
-    report_phq8("HAMD interviews", pipeline, interviews)
     report_phq8("free conversation", pipeline, [example for example in tests if "F" in example.group])
 
 

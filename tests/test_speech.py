@@ -145,9 +145,7 @@ def test_an_untrained_language_is_not_scored(pipeline):
 
 def test_one_speaker_a_channel_is_split_by_channel_even_in_the_same_voice(hear, english):
     questions = [part for part in english if part[0].role == "clinician"][:10]
-    sound, _ = mix(
-        [(turn, np.outer(clip, [(1, 0.1), (0.1, 1)][i % 2])) for i, (turn, clip) in enumerate(questions)]
-    )
+    sound, _ = mix([(turn, np.outer(clip, [(1, 0.1), (0.1, 1)][i % 2])) for i, (turn, clip) in enumerate(questions)])
     record = hear(sound)
     assert record.made_by["diarize"] == "channels"
     assert [turn.speaker for turn in record.turns] == ["S0", "S1"] * 5

@@ -33,7 +33,7 @@ def test_windows_hold_all_the_speech_once(lengths):
 @given(st.integers(0, 999), st.integers(1, 5), st.integers(1, 3))
 def test_the_best_path_beats_every_other(seed, steps, speakers):
     random = np.random.default_rng(seed)
-    scores, costs = random.normal(size=(steps, speakers)), random.uniform(0, 2, steps)
+    scores, costs = random.normal(size=(steps, speakers)), random.uniform(-1, 2, steps)
 
     def worth(path):
         return scores[range(steps), path].sum() - costs[1:] @ [one != other for one, other in pairwise(path)]

@@ -15,7 +15,7 @@ from hamd.models.languages import HAN, join_text, languages, normalise, split_un
 from hamd.models.text.dialogue import Line, Voice
 from hamd.training.examples import Example, LabelledLine
 
-_WORST_WORD_ERROR_RATE = 0.1
+_WORST_WORD_ERROR_RATE = 0.14
 _WORST_TURN_ERROR_RATE = 0.1
 _SHORT_ANSWER_WORDS = 2
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -15,26 +16,57 @@ from hamd.training.examples import Example
 from hamd.training.fit import Step, fit
 from hamd.training.options import TrainingOptions
 
-VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20"}  # they choose the epoch and calibrate
-TEST_BATCHES = {"en14", "zh14", "en15", "zh15", "enF9", "zhF9", "enS9", "zhS9"}  # only ever measured
+VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20"}  # they calibrate
+TEST_BATCHES = {"en13", "zh13", "en15", "zh15", "enF9", "zhF9", "enS9", "zhS9"}  # never trained on
+# The harder batches, in either language, which the second round trains on.
+LATER_BATCHES = {"17", "18", "19", "21", "22", "23", "24", "25", "F1", "B1", "C1", "O1", "P1", "P2", "S2", "S3"}
 
 CONFIG = ModelConfig(
     languages=("en", "zh"),
     scales=(HAMD17.key, PHQ8.key),
     trained_on="fictional, model-labelled interviews; it is not clinically validated",
 )
-OPTIONS = TrainingOptions(epochs=13, patience=13, batch_size=6, encoder_learning_rate=1.2e-3)
+OPTIONS = TrainingOptions(epochs=8, patience=8, batch_size=6, encoder_learning_rate=1e-3)
+SECOND_ROUND = TrainingOptions(
+    epochs=1, batch_size=1, learning_rate=3e-4, encoder_learning_rate=4e-4, recombined_share=0
+)
+_FROZEN_BLOCKS = 6  # in the second round, which then fits in half an hour on two cores
+
+
+def training_part(corpus: Sequence[Example]) -> list[Example]:
+    return [example for example in corpus if example.group not in VALIDATION_BATCHES | TEST_BATCHES]
+
+
+def validation_part(corpus: Sequence[Example]) -> list[Example]:
+    return [example for example in corpus if example.group in VALIDATION_BATCHES]
 
 
 def train_on_corpus(
     corpus: Sequence[Example], config: ModelConfig = CONFIG, options: TrainingOptions = OPTIONS
 ) -> TextModel:
-    training = [example for example in corpus if example.group not in VALIDATION_BATCHES | TEST_BATCHES]
-    validation = [example for example in corpus if example.group in VALIDATION_BATCHES]
     torch.manual_seed(options.seed)
     model = TextModel(config)
-    fit(model, training, validation, options, on_step=_report)
-    model.config = calibrated_config(model, validation)
+    fit(model, training_part(corpus), validation_part(corpus), options, on_step=_report)
+    model.config = calibrated_config(model, validation_part(corpus))
+    return model
+
+
+def second_round(model: TextModel, corpus: Sequence[Example]) -> None:
+    encoder: Any = model.encoder
+    lower = (encoder.voices, encoder.items, encoder.bert.embeddings, encoder.bert.encoder.layer[:_FROZEN_BLOCKS])
+    for module in lower:
+        module.requires_grad_(False)
+    for module in encoder.bert.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0  # one epoch cannot overfit, and on a CPU dropout costs as much as the matrices
+    later = [example for example in training_part(corpus) if example.group[2:] in LATER_BATCHES]
+    fit(model, later, [], SECOND_ROUND, on_step=_report)
+    model.config = calibrated_config(model, validation_part(corpus))
+
+
+def rebuild(corpus: Sequence[Example]) -> TextModel:
+    model = train_on_corpus([example for example in corpus if example.group[2:] not in LATER_BATCHES])
+    second_round(model, corpus)
     return model
 
 
@@ -44,4 +76,4 @@ def _report(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    train_on_corpus(read_corpus(Path(sys.argv[1]))).save(Path(sys.argv[2]))
+    rebuild(read_corpus(Path(sys.argv[1]))).save(Path(sys.argv[2]))
