@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hamd.models.speech.activity import Sound, runs
 from hamd.models.speech.timeline import CELL_FRAMES, FRAME_SAMPLES, WINDOW_FRAMES, Span
 from hamd.models.speech.torch_engine import monotonic_starts
-from hamd.models.speech.viterbi import best_path
 from hamd.models.speech.windows import pack_windows
 from hamd.models.speech.words import HeardWord, before_loop, in_simplified, without_credits
+from hamd.models.viterbi import best_path
 
 SOUND = Sound(np.random.default_rng(0).normal(size=9000 * FRAME_SAMPLES).astype(np.float16))
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from hamd.models.languages import languages, normalise
 from hamd.models.speech.timeline import CELL_FRAMES, frames
-from hamd.models.speech.viterbi import best_path
 from hamd.models.speech.words import SENTENCE_ENDS, HeardWord
+from hamd.models.viterbi import best_path
 
 # A change of speaker is cheap where the words allow one, so that a lone "no" is not smoothed away.
 _AFTER_SENTENCE, _AFTER_PAUSE, _AFTER_COMMA, _IN_PHRASE = 0.3, 1.5, 4.0, 9.0

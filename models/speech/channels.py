@@ -3,7 +3,7 @@
 import numpy as np
 
 from hamd.models.speech.timeline import CELL_FRAMES
-from hamd.models.speech.viterbi import best_path
+from hamd.models.viterbi import best_path
 
 _CLEAR_DB = 6.0  # a channel this much louder than the midpoint holds its speaker, and the other only their echo
 _CLEAR_SHARE = 0.75  # of the speech

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from hamd.models.speech.viterbi import best_path
+from hamd.models.viterbi import best_path
 
 _CHUNK_CELLS = 16  # about 1.3 s
 _SHORTEST_CHUNK = 8

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from hamd.models.scales import HAMD17, PHQ8
-from hamd.models.text.dialogue import Dialogue, Line, Scenes, Voice
+from hamd.models.text.dialogue import Dialogue, Line, Scenes, Voice, pair_sizes
 from hamd.models.text.mgmt import OBSERVED, UNRATED
 from hamd.models.text.model import TextModel
+from hamd.models.viterbi import best_path
 
 EVIDENCE_LINES = 3
 _TOPIC_THRESHOLD = 0.5
+_SCENE_CHANGE = 1.2  # in log-probability: an aside within a scene should not start another
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,12 @@ class Rater:
     def find_scenes(self, dialogue: Dialogue) -> list[tuple[int, ...]]:
         """For each line, its scene and then any other items that its exchange bears on."""
         found = self.model.segmenter(self.encode_talk(dialogue), [dialogue])
+        sizes = np.array(pair_sizes(dialogue))
+        by_pair = found.scene.log_softmax(-1).cpu().numpy()[sizes.cumsum() - sizes]
+        scenes = best_path(by_pair, np.full(len(sizes), _SCENE_CHANGE)).repeat(sizes).tolist()
         return [
             (scene, *(item for item, present in enumerate(topics) if present and item not in (0, scene)))
-            for scene, topics in zip(
-                found.scene.argmax(-1).tolist(), (found.topics.sigmoid() > _TOPIC_THRESHOLD).tolist(), strict=True
-            )
+            for scene, topics in zip(scenes, (found.topics.sigmoid() > _TOPIC_THRESHOLD).tolist(), strict=True)
         ]
 
     @torch.no_grad()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20"}  # they calibrate
 TEST_BATCHES = {"en13", "zh13", "en15", "zh15", "enF9", "zhF9", "enS9", "zhS9"}  # never trained on
 # The harder batches, in either language, which the second round trains on.
 LATER_BATCHES = {"17", "18", "19", "21", "22", "23", "24", "25", "F1", "B1", "C1", "O1", "P1", "P2", "S2", "S3"}
+# The third round's: suicidal talk, ordinary visits, and whole interviews so that the rest is not forgotten.
+SUICIDE_BATCHES = {"S1", "S2", "S3", "OSCE", "22"}
 
 CONFIG = ModelConfig(
     languages=("en", "zh"),
@@ -27,10 +30,8 @@ CONFIG = ModelConfig(
     trained_on="fictional, model-labelled interviews; it is not clinically validated",
 )
 OPTIONS = TrainingOptions(epochs=8, patience=8, batch_size=6, encoder_learning_rate=1e-3)
-SECOND_ROUND = TrainingOptions(
-    epochs=1, batch_size=1, learning_rate=3e-4, encoder_learning_rate=4e-4, recombined_share=0
-)
-_FROZEN_BLOCKS = 6  # in the second round, which then fits in half an hour on two cores
+FURTHER_OPTIONS = TrainingOptions(batch_size=1, learning_rate=3e-4, encoder_learning_rate=4e-4, recombined_share=0)
+_FROZEN_BLOCKS = 6  # in the further rounds, which then take 20 minutes on two cores
 
 
 def training_part(corpus: Sequence[Example]) -> list[Example]:
@@ -51,22 +52,23 @@ def train_on_corpus(
     return model
 
 
-def second_round(model: TextModel, corpus: Sequence[Example]) -> None:
+def further_round(model: TextModel, corpus: Sequence[Example], batches: set[str], epochs: int) -> None:
     encoder: Any = model.encoder
     lower = (encoder.voices, encoder.items, encoder.bert.embeddings, encoder.bert.encoder.layer[:_FROZEN_BLOCKS])
     for module in lower:
         module.requires_grad_(False)
     for module in encoder.bert.modules():
         if isinstance(module, torch.nn.Dropout):
-            module.p = 0.0  # one epoch cannot overfit, and on a CPU dropout costs as much as the matrices
-    later = [example for example in training_part(corpus) if example.group[2:] in LATER_BATCHES]
-    fit(model, later, [], SECOND_ROUND, on_step=_report)
-    model.config = calibrated_config(model, validation_part(corpus))
+            module.p = 0.0  # so few epochs cannot overfit, and on a CPU dropout costs as much as the matrices
+    chosen = [example for example in training_part(corpus) if example.group[2:] in batches]
+    fit(model, chosen, [], replace(FURTHER_OPTIONS, epochs=epochs), on_step=_report)
 
 
 def rebuild(corpus: Sequence[Example]) -> TextModel:
     model = train_on_corpus([example for example in corpus if example.group[2:] not in LATER_BATCHES])
-    second_round(model, corpus)
+    further_round(model, corpus, LATER_BATCHES, epochs=1)
+    further_round(model, corpus, SUICIDE_BATCHES, epochs=2)
+    model.config = calibrated_config(model, validation_part(corpus))
     return model
 
 

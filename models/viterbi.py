@@ -1,17 +1,17 @@
-"""The likeliest sequence of speakers, when each change has a price."""
+"""The likeliest sequence of speakers or scenes, when each change has a price."""
 
 import numpy as np
 
 
 def best_path(scores: np.ndarray, switch_costs: np.ndarray) -> np.ndarray:
-    """`scores` is [steps, speakers]; `switch_costs[i]` is paid for a change between steps i - 1 and i."""
+    """`scores` is [steps, states]; `switch_costs[i]` is paid for a change between steps i - 1 and i."""
     if not len(scores):
         return np.zeros(0, int)
     totals, origins = [0.0] * scores.shape[1], []
     for row, cost in zip(scores.tolist(), switch_costs.tolist(), strict=True):
         arrivals = [
-            max((total - cost * (origin != speaker), origin) for origin, total in enumerate(totals))
-            for speaker in range(len(totals))
+            max((total - cost * (origin != state), origin) for origin, total in enumerate(totals))
+            for state in range(len(totals))
         ]
         origins.append([origin for _, origin in arrivals])
         totals = [total + score for (total, _), score in zip(arrivals, row, strict=True)]
