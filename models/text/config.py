@@ -33,7 +33,7 @@ class ModelConfig(BaseModel, frozen=True):
     fusion: Fusion = Fusion.WEIGHTED
     temperature: float = 1.0  # divides the item logits
     range_tail: float = 0.05  # the probability left outside `total_range` on each side
-    suicide_threshold: float = 0.2
+    suicide_threshold: float = 0.4
 
     @field_validator("format")
     @classmethod

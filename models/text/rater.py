@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hamd.models.scales import HAMD17, PHQ8
+from hamd.models.scales import HAMD17, PHQ8, SUICIDE_ITEM
 from hamd.models.text.dialogue import Dialogue, Line, Scenes, Voice, pair_sizes
 from hamd.models.text.mgmt import OBSERVED, UNRATED
 from hamd.models.text.model import TextModel
@@ -83,10 +83,19 @@ class Rater:
         items = {}
         for item, found in sorted(attention.items()):
             logits = scoring.S[0, item - 1] / self.model.config.temperature
+            if item == SUICIDE_ITEM:
+                logits[1:UNRATED] += self._suicide_doubt(dialogue)
             if logits.softmax(-1)[UNRATED] < 0.5:
                 probabilities = logits[: HAMD17.item(item).maximum + 1].softmax(-1).tolist()
                 items[item] = ItemRating(tuple(round(p, 4) for p in probabilities), _strongest(found))
         return Rating(items, tuple(scoring.P_e[0].softmax(-1).tolist()))
+
+    def _suicide_doubt(self, dialogue: Dialogue) -> float:
+        """Log-odds against item 3, where the suicide check has read the whole talk and found little."""
+        odds = torch.tensor([max(self.suicide_probabilities(dialogue)), self.model.config.suicide_threshold]).logit(
+            1e-3
+        )
+        return min(float(odds[0] - odds[1]), 0.0)
 
     @torch.no_grad()
     def rate_phq8(self, dialogue: Dialogue) -> tuple[list[float], tuple[int, ...]]:
