@@ -7,6 +7,7 @@ from opencc import OpenCC
 from samples import reference, talk, transcript
 
 from hamd import HamdError, Record, Turn
+from hamd.models.scales import HAMD17
 from hamd.stages.roles import assign_roles
 
 NAMES = ("english", "mandarin")
@@ -32,7 +33,8 @@ def test_a_transcript_is_scored_like_its_reference(pipeline, name):
     assert sum(a.item == b.item for a, b in zip(record.turns, truth.turns, strict=True)) >= 0.9 * len(truth.turns)
     assert sum(a == b for a, b in zip(scores(record), scores(truth), strict=True)) >= 14
     assert found.total_range[0] <= found.total == sum(scores(record)) <= found.total_range[1]
-    assert (found.severity, found.suicide_flag) == ("mild", truth.assessment.suicide_flag)
+    assert abs(found.total - truth.assessment.total) <= 2
+    assert (found.severity, found.suicide_flag) == (HAMD17.severity(found.total), truth.assessment.suicide_flag)
     assert [entry.item for entry in found.items if entry.needs_clinician] == [8, 9]
     assert {(record.turns[i].role, record.turns[i].item) for i in found.items[1].evidence} == {("patient", 2)}
 
