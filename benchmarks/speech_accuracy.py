@@ -33,7 +33,9 @@ def main(references: str, output: str) -> None:
 
 
 def _shares(counts: tuple | np.ndarray) -> str:
-    return " | ".join(f"{part / max(whole, 1):.1%}" for part, whole in zip(counts[::2], counts[1::2], strict=True))
+    return " | ".join(
+        f"{part / whole:.1%}" if whole else "-" for part, whole in zip(counts[::2], counts[1::2], strict=True)
+    )
 
 
 if __name__ == "__main__":
