@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from hamd.models.languages import languages, normalise
 from hamd.models.text.dialogue import Line, Voice
 from hamd.stages.dialogue import dialogue_of
 from hamd.stages.record import Record, Role
@@ -16,9 +17,16 @@ def suicidal_turns(record: Record, rater: "Rater") -> tuple[int, ...]:
         index
         for reading in _readings(record)
         for index, probability in enumerate(rater.suicide_probabilities(reading))
-        if probability >= threshold
+        if probability >= threshold or _says_it_plainly(reading[index])
     }
     return tuple(sorted(found))
+
+
+def _says_it_plainly(line: Line) -> bool:
+    """The network can be talked out of a plain statement by the words around it, so those do not rest on it."""
+    text = normalise(line.text)
+    statements = (pattern for language in languages().values() for pattern in language.suicidal_statements)
+    return line.voice is Voice.PATIENT and any(pattern.search(text) for pattern in statements)
 
 
 def _readings(record: Record) -> list[list[Line]]:

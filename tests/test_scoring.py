@@ -78,6 +78,12 @@ def test_no_severity_without_coverage(pipeline, missing, cause):
             True,
             ("Any thoughts of suicide?", "No.", "Really?", "Well. I did stand on the platform and think of jumping."),
         ),
+        (
+            True,
+            ("Any dark thoughts?", "None.", "Sure?", "I wish I was dead, but my brother is fine and never notices."),
+        ),
+        (True, ("家里人都好吗？", "我姐挺好的，她不知道我想死。")),
+        (False, ("Any thoughts of suicide?", "No, it's not that I want to die, I'm only tired of the commute.")),
         (True, ("这几天有没有想过自杀？", "想过。")),
         (True, ("胃口怎么样？", "吃不下，我都不想活了还吃什么。")),
         (False, ("Have you had thoughts of killing yourself this week?", "No, never.")),
