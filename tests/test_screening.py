@@ -4,13 +4,12 @@ import json
 import numpy as np
 import pytest
 import torch
+from commands import hamd, write
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
-from typer.testing import CliRunner
 
 from hamd import Options, Pipeline, Record, Turn, read_interview
-from hamd.cli import app
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.scales import HAMD17
 from hamd.models.text.screening import Stem
@@ -24,16 +23,6 @@ from hamd.screening.text import language_of, prepared
 from hamd.training.splits import Member
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "i", "feel", "awful", "great", "a", "bus", "today"]
-
-
-def hamd(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-
-
-def write(path, text, encoding="utf-8"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(encoding))
-    return path
 
 
 @pytest.fixture(scope="module")

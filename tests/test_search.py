@@ -6,11 +6,10 @@ import zlib
 
 import numpy as np
 import pytest
+from commands import hamd, write
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
-from hamd.cli import app
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.languages import normalise, split_units
 from hamd.search import run
@@ -35,16 +34,6 @@ def bag_of_words(sentences):
 @pytest.fixture
 def quick_encoder(monkeypatch):
     monkeypatch.setattr(run, "_load_encoder", lambda request: bag_of_words)
-
-
-def hamd(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-
-
-def write(path, text, encoding="utf-8"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(encoding))
-    return path
 
 
 def trec(texts):
