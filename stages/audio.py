@@ -10,7 +10,7 @@ import numpy as np
 
 from hamd.models.errors import HamdError
 from hamd.models.speech.timeline import FRAME_SAMPLES, SAMPLE_RATE
-from hamd.stages.containers import stated_duration
+from hamd.stages.containers import FrameWatch, stated_duration
 
 LONGEST_HOURS = 6
 _PIECE_SAMPLES = 500 * FRAME_SAMPLES
@@ -55,12 +55,15 @@ def _read_one(path: Path) -> Audio:
                 raise HamdError(f"{path.name} has no sound track")
             stated = stated_duration(container, path)
             _check_length(stated or 0)
-            pieces = list(_decode(container))
+            watch = FrameWatch(container)
+            pieces = list(_decode(container, watch))
     except av.FFmpegError as error:
         raise HamdError(f"{path.name} is damaged or is not a recording: {error.strerror}") from error
     held = sum(piece.shape[1] for piece in pieces) / SAMPLE_RATE
     if stated and stated - held > max(_MISSING_SECONDS, _MISSING_SHARE * stated):
         raise HamdError(f"{path.name} is cut short or damaged: it holds {held:.0f} s of its stated {stated:.0f} s")
+    if not stated and watch.ends_in_a_frame:
+        raise HamdError(f"{path.name} is cut short: it stops inside a frame. If nothing is missing, save it as WAV")
     if not held:
         raise HamdError(f"{path.name} holds no sound")
     return _to_mono(pieces)
@@ -71,13 +74,19 @@ def _check_length(seconds: float) -> None:
         raise HamdError(f"the recording is longer than the limit of {LONGEST_HOURS} hours: split it")
 
 
-def _decode(container: av.container.InputContainer) -> Iterator[np.ndarray]:
+def _decode(container: av.container.InputContainer, watch: FrameWatch) -> Iterator[np.ndarray]:
     """[1 or 2 channels, samples] pieces."""
     stream = container.streams.audio[0]
     layout = "stereo" if stream.channels == 2 else "mono"
     resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE, frame_size=_PIECE_SAMPLES)
+
+    def frames() -> Iterator[av.AudioFrame]:
+        for packet in container.demux(stream):
+            watch.see(packet)
+            yield from stream.decode(packet)
+
     count = 0
-    for frame in chain(container.decode(stream), [None]):  # None flushes the resampler
+    for frame in chain(frames(), [None]):  # None flushes the resampler
         for piece in resampler.resample(frame):
             count += piece.samples
             _check_length(count / SAMPLE_RATE)

@@ -13,6 +13,7 @@ _LARGEST_OGG_PAGE = 65_307
 _OGG_END_OF_STREAM = 4
 _UNKNOWN_WAV_SIZES = (0, 0x7FFFFFFF, 0x7FFFF000, 0xFFFFFFFF)  # written by recorders that stream
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_SIZING_BYTES = {"aac": 6, "amr": 1, "mp3": 3}  # the part of a frame's header that settles its size
 _RAW_STREAMS = ("aac", "amr", "ac3", "mpeg", "mpegts")  # their length is only guessed from the bit rate
 
 
@@ -41,6 +42,24 @@ def stated_duration(container: av.container.InputContainer, path: Path) -> float
     if tagged := re.fullmatch(r"(\d+):(\d+):([\d.]+)", stream.metadata.get("DURATION", "")):  # Matroska
         return 3600 * int(tagged[1]) + 60 * int(tagged[2]) + float(tagged[3])
     return container.duration / av.time_base if container.duration else None
+
+
+class FrameWatch:
+    """Notices a stream that stops inside a frame: the only sign of a cut in formats that state no length."""
+
+    def __init__(self, container: av.container.InputContainer) -> None:
+        self._format = container.format.name
+        self._sizes: dict[bytes, int] = {}  # of the first frame with each header
+        self.ends_in_a_frame = False
+
+    def see(self, packet: av.Packet) -> None:
+        if packet.size and (header_bytes := _SIZING_BYTES.get(self._format)):
+            header = bytes(packet)[:header_bytes]
+            if self._format == "aac":
+                whole = int.from_bytes(header[3:]) >> 5 & 0x1FFF
+            else:
+                whole = self._sizes.setdefault(header, packet.size)
+            self.ends_in_a_frame = packet.size < max(whole, header_bytes)
 
 
 def _wav_data_size(head: bytes) -> int | None:

@@ -24,7 +24,6 @@ FORMATS = [
     ("a.mov", "aac", 48_000, {}),
     ("a:b.webm", "libopus", 48_000, {}),
 ]
-STATE_NO_LENGTH = ("a.aac",)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +44,7 @@ def test_every_format_gives_the_same_sound(tmp_path, speech, name, codec, rate, 
     assert likeness(found.samples, speech) > 0.9
 
 
-@pytest.mark.parametrize(("name", "codec", "rate", "options"), [f for f in FORMATS if f[0] not in STATE_NO_LENGTH])
+@pytest.mark.parametrize(("name", "codec", "rate", "options"), FORMATS)
 def test_a_recording_cut_short_is_refused(tmp_path, speech, name, codec, rate, options):
     path = encode(tmp_path / name, speech, codec, rate, **options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
@@ -73,10 +72,24 @@ def test_a_stereo_wav_from_a_streaming_recorder_has_no_stated_size(tmp_path, spe
     assert likeness(read_audio(path).samples, speech) > 0.99
 
 
-def test_amr_is_decoded(tmp_path):
+def test_amr_is_read_whole_and_refused_cut(tmp_path):
     frames = [b"\x3c" + np.random.default_rng(seed).bytes(31) for seed in range(100)]  # 20 ms each; PyAV has no encoder
     (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + b"".join(frames))
     assert read_audio(tmp_path / "a.amr").duration == pytest.approx(2.0, abs=0.05)
+    (tmp_path / "cut.amr").write_bytes((tmp_path / "a.amr").read_bytes()[:2000])
+    with pytest.raises(HamdError, match=r"cut short|damaged"):
+        read_audio(tmp_path / "cut.amr")
+
+
+@pytest.mark.parametrize("tag", [b"", b"TAG" + bytes(125)], ids=["bare", "with an ID3v1 tag"])
+def test_an_mp3_that_states_no_length_is_read_whole_and_refused_cut(tmp_path, speech, tag):
+    path = encode(tmp_path / "a.mp3", speech, "libmp3lame", 44_100)
+    headerless = path.read_bytes().replace(b"Info", bytes(4), 1).replace(b"Xing", bytes(4), 1)
+    path.write_bytes(headerless + tag)
+    assert read_audio(path).duration == pytest.approx(len(speech) / RATE, abs=0.15)
+    path.write_bytes(headerless[: len(headerless) * 2 // 3])
+    with pytest.raises(HamdError, match=r"cut short|damaged"):
+        read_audio(path)
 
 
 def test_parts_are_played_end_to_end(tmp_path, speech):
