@@ -10,6 +10,7 @@ from hamd.models.scales import HAMD17, PHQ8, SUICIDE_ITEM
 from hamd.models.text.dialogue import Dialogue, Line, Scenes, Voice, pair_sizes
 from hamd.models.text.mgmt import OBSERVED, UNRATED
 from hamd.models.text.model import TextModel
+from hamd.models.text.segmenter import Segmentation
 from hamd.models.viterbi import best_path
 
 EVIDENCE_LINES = 3
@@ -33,24 +34,34 @@ class Rating:
     P_e: tuple[float, ...]
 
 
+@dataclass(frozen=True)
+class _Reading:
+    dialogue: tuple[Line, ...]
+    talk: Tensor
+    segmentation: Segmentation
+
+
 class Rater:
     def __init__(self, model: TextModel, name: str = "") -> None:
         self.model = model.eval()
         self.name = name
-        # Segmenting, scoring and the suicide check all start from the same encoding of the talk.
-        self._last_talk: tuple[tuple[Line, ...], Tensor] | None = None
-
-    def encode_talk(self, dialogue: Dialogue) -> Tensor:
-        last = self._last_talk
-        if last is None or last[0] != tuple(dialogue):
-            with torch.no_grad():
-                last = self._last_talk = tuple(dialogue), self.model.encoder(self.model.packer.talk([dialogue]))
-        return last[1]
+        self._last: _Reading | None = None
 
     @torch.no_grad()
+    def _read(self, dialogue: Dialogue) -> _Reading:
+        """Segmenting, scoring and the suicide check all start from the same reading of the talk."""
+        last = self._last
+        if last is None or last.dialogue != tuple(dialogue):
+            talk = self.model.encoder(self.model.packer.talk([dialogue]))
+            last = self._last = _Reading(tuple(dialogue), talk, self.model.segmenter(talk, [dialogue]))
+        return last
+
+    def encode_talk(self, dialogue: Dialogue) -> Tensor:
+        return self._read(dialogue).talk
+
     def find_scenes(self, dialogue: Dialogue) -> list[tuple[int, ...]]:
         """For each line, its scene and then any other items that its exchange bears on."""
-        found = self.model.segmenter(self.encode_talk(dialogue), [dialogue])
+        found = self._read(dialogue).segmentation
         sizes = np.array(pair_sizes(dialogue))
         by_pair = found.scene.log_softmax(-1).cpu().numpy()[sizes.cumsum() - sizes]
         scenes = best_path(by_pair, np.full(len(sizes), _SCENE_CHANGE)).repeat(sizes).tolist()
@@ -59,10 +70,9 @@ class Rater:
             for scene, topics in zip(scenes, (found.topics.sigmoid() > _TOPIC_THRESHOLD).tolist(), strict=True)
         ]
 
-    @torch.no_grad()
     def suicide_probabilities(self, dialogue: Dialogue) -> list[float]:
         """For each line, the probability that it reveals suicidality; 0 for the clinician's."""
-        found = self.model.segmenter(self.encode_talk(dialogue), [dialogue]).suicide.sigmoid().tolist()
+        found = self._read(dialogue).segmentation.suicide.sigmoid().tolist()
         return [0.0 if line.voice is Voice.CLINICIAN else p for line, p in zip(dialogue, found, strict=True)]
 
     @torch.no_grad()
@@ -92,10 +102,9 @@ class Rater:
 
     def _suicide_doubt(self, dialogue: Dialogue) -> float:
         """Log-odds against item 3, where the suicide check has read the whole talk and found little."""
-        odds = torch.tensor([max(self.suicide_probabilities(dialogue)), self.model.config.suicide_threshold]).logit(
-            1e-3
-        )
-        return min(float(odds[0] - odds[1]), 0.0)
+        strongest, threshold = max(self.suicide_probabilities(dialogue)), self.model.config.suicide_threshold
+        found, needed = torch.tensor([strongest, threshold]).logit(1e-3).tolist()
+        return min(found - needed, 0.0)
 
     @torch.no_grad()
     def rate_phq8(self, dialogue: Dialogue) -> tuple[list[float], tuple[int, ...]]:
