@@ -1,16 +1,19 @@
 import csv
 import json
 
+import jiwer
 import numpy as np
 import pytest
 import torch
 from commands import hamd, write
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import clips, wav
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from hamd import Options, Pipeline, Record, Turn, read_interview
 from hamd.models.errors import HamdError, UsageError
+from hamd.models.languages import normalise
 from hamd.models.scales import HAMD17
 from hamd.models.text.screening import Stem
 from hamd.screening import apply, train
@@ -135,6 +138,19 @@ def test_a_recording_is_recognised_once(tmp_path, monkeypatch):
     assert [answers_of(reader.read(participant)) for _ in range(2)] == [{1: "Q1.txt", 2: "spoken words"}] * 2
     assert heard == ["p_q2.M4A"]
     assert answers_of(AnswerReader(Pipeline(), False).read(participant))[1] == "spoken words"
+
+
+def test_spoken_answers_are_recognised_screened_and_checked(model, tmp_path):
+    answers = [(turn, sound) for turn, sound in clips() if turn.role == "patient"]
+    suicidal = next(answer for answer in answers if answer[0].item == 3 and len(answer[0].text) > 30)
+    for name, (_, sound) in {"first": answers[0], "second": suicidal}.items():
+        (tmp_path / "in" / name).mkdir(parents=True)
+        wav(tmp_path / "in" / name / "Q1.wav", sound)
+    hamd("run", tmp_path / "in", "-o", tmp_path / "out", "--model", model, "--asr-model", "openai/whisper-tiny")
+    first, second = (read_interview(tmp_path / "out" / f"{name}.json") for name in ("first", "second"))
+    assert jiwer.wer(normalise(suicidal[0].text), normalise(second.turns[0].text)) < 0.2
+    assert (first.assessment.suicide_flag, second.assessment.suicide_flag) == (False, True)
+    assert 0 < second.screening["probability"] < 1
 
 
 def test_thai_is_normalised_and_cut_into_words():

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from hamd.models.extras import install_hint
 from hamd.models.speech.timeline import SAMPLE_RATE
 
-INSTALL_HINT = 'pip install ".[acoustic]" (openSMILE and the features it extracts are for non-commercial use only)'
+INSTALL_HINT = f"{install_hint('acoustic')} (openSMILE and the features it extracts are for non-commercial use only)"
 _FULL_SCALE = 32767 / 32768  # openSMILE converts to 16 bits, and louder samples would wrap around
 
 

@@ -8,6 +8,7 @@ import torch
 
 from hamd.models.device import choose_device
 from hamd.models.errors import ModelError, UsageError
+from hamd.models.extras import install_hint
 from hamd.models.hub import snapshot_folder
 from hamd.models.speech.timeline import SAMPLE_RATE
 
@@ -32,7 +33,7 @@ class PyannoteDiarizer:
             with warnings.catch_warnings(action="ignore"):  # about its own audio decoder, which is not used
                 from pyannote.audio import Pipeline
         except (ImportError, OSError) as error:
-            raise UsageError(f'--diarizer pyannote needs its extra: pip install ".[pyannote]" ({error})') from error
+            raise UsageError(f"--diarizer pyannote needs its extra: {install_hint('pyannote')} ({error})") from error
         folder, chosen = pipeline_folder(model), choose_device(device)
         try:
             # From a folder that holds all its parts, the library makes no network request of its own.

@@ -11,14 +11,14 @@ from hamd.cli.shared import printable
 from hamd.evaluation.ranking import evaluate_ranking
 from hamd.evaluation.request import Request
 from hamd.models.errors import HamdError, UsageError
-from hamd.search.extra import require_extra
+from hamd.models.extras import require_extra
 from hamd.search.judgements import read_qrels, read_run
 
 
 def evaluate_run(request: Request, json: bool, plots: Path | None) -> None:
     if plots or request != Request(request.what, request.reference, request.hypothesis):
         raise UsageError("the only option of `hamd evaluate ranking` is --json")
-    require_extra("ir_measures", "hamd evaluate ranking")
+    require_extra("search", "hamd evaluate ranking")
     found = evaluate_ranking(read_qrels(request.reference), read_run(request.hypothesis))
     means = asdict(found.figures)
     if json:

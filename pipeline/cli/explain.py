@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hamd.cli.shared import EXIT_FAILED, Device, Language, Model, ScaleName, complain, printable
+from hamd.models.extras import require_extra
 from hamd.options import Options
 
 
@@ -29,13 +30,12 @@ def explain(
     device: Device = None,
 ) -> None:
     """Show the words and turns that move a score, and word clouds over a folder."""
-    from hamd.explain.inputs import check_output, labelled_classes, require_libraries
-
-    require_libraries()
+    require_extra("explain", "hamd explain")
     from hamd.cli.display import ProgressLine
     from hamd.evaluation.pairing import read_side
     from hamd.explain.folder import Explainer
     from hamd.explain.fonts import drawable
+    from hamd.explain.inputs import check_output, labelled_classes
     from hamd.export.destination import Destination
     from hamd.models.scales import load_scale
     from hamd.probe import load_probe

@@ -1,19 +1,11 @@
 """What `hamd explain` needs before it starts."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from hamd.models.errors import UsageError
 from hamd.probe import Target
 from hamd.readers.labels import MatchedLabels
 from hamd.readers.sources import BOOKKEEPING
-
-_LIBRARIES = ("fontTools", "lime", "pythainlp", "rjieba", "wordcloud")
-
-
-def require_libraries() -> None:
-    if not all(map(find_spec, _LIBRARIES)):
-        raise UsageError("hamd explain needs its extra: pip install 'hamd[explain]'")
 
 
 def check_output(output: Path, given: Path) -> None:

@@ -15,6 +15,7 @@ import psutil
 from hamd.folder.plan import Task
 from hamd.interview import Pipeline
 from hamd.models.errors import HamdError, UsageError
+from hamd.models.extras import require_extra
 from hamd.models.progress import Progress
 from hamd.options import Options
 from hamd.stages.record import Record
@@ -150,10 +151,9 @@ def _start_worker(threads: int) -> None:
 
 @contextmanager
 def _cluster(options: Options, scheduler: str) -> Iterator[Submit]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise UsageError('--scheduler needs its extra: pip install ".[cluster]"') from error
+    require_extra("cluster", "--scheduler")
+    from distributed import Client
+
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

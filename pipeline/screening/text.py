@@ -2,10 +2,9 @@
 
 import os
 import re
-from importlib.util import find_spec
 
 from hamd.explain.words import split_pieces
-from hamd.models.errors import UsageError
+from hamd.models.extras import require_extra
 from hamd.models.languages import detect_language, normalise
 
 _THAI_RUN = re.compile("[\u0e00-\u0e7f]+")
@@ -22,8 +21,7 @@ def prepared(text: str) -> str:
 
 
 def _thai_words(run: str) -> str:
-    if not find_spec("pythainlp"):
-        raise UsageError("Thai needs an extra: pip install 'hamd[thai]'")
+    require_extra("thai", "Thai")
     os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")  # else importing it makes a folder in the user's home
     from pythainlp.util import normalize
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from hamd.models.errors import HamdError, UsageError
+from hamd.models.extras import require_extra
 from hamd.models.progress import Progress, silent
 from hamd.search.classifiers import FEWEST_OF_A_CLASS, Classifier
 from hamd.search.collection import Report, find_collection, read_collection
-from hamd.search.extra import require_extra
 from hamd.search.features import Describer, Encode
 from hamd.search.learning import Labelled, find_labelled, learn
 from hamd.search.ranking import Hit, merge_best
@@ -66,7 +66,7 @@ def _check(request: SearchRequest) -> None:
     if request.language not in (None, *descriptions()):
         raise UsageError(f"no descriptions are in {request.language!r}: choose from {', '.join(descriptions())}")
     if request.labels:
-        require_extra("imblearn", "--labels")
+        require_extra("search", "--labels")
     elif request.labelled or request.blend not in (None, Blend.COSINE):
         raise UsageError(f"{'--labelled' if request.labelled else f'--blend {request.blend}'} needs --labels")
 
