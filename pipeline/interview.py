@@ -16,6 +16,7 @@ from hamd.options import BUILT_IN_DIARIZER, PYANNOTE_DIARIZER, Options
 from hamd.readers import read_interview
 from hamd.stages.acoustics import TIMING_MEASURES, acoustics, can_measure, with_voice
 from hamd.stages.record import Record
+from hamd.stages.requirements import require_recording
 from hamd.stages.roles import assign_roles, has_speakers, without_speakers
 from hamd.stages.score import score
 from hamd.stages.segment import segment
@@ -104,8 +105,7 @@ class Pipeline:
 
     def _with_recording(self, interview: Interview) -> Record:
         record = self._open(interview)
-        if not record.recording:
-            raise HamdError("this stage needs the recording: put it beside the transcript, under the same name")
+        require_recording(record)
         if record.has_corrections:
             raise HamdError("it holds a person's corrections, which new turns would discard")
         return record

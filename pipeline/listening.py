@@ -11,6 +11,7 @@ from hamd.options import PYANNOTE_DIARIZER, Options
 from hamd.stages.audio import Audio, read_audio
 from hamd.stages.diarize import diarize, diarize_with_pyannote
 from hamd.stages.record import Record
+from hamd.stages.requirements import require_recording
 from hamd.stages.transcribe import transcribe
 
 
@@ -23,7 +24,7 @@ class Listener:
         """Both stages from one pass of the encoder. Speaker turns that the record brings are used as they are."""
         record, audio = self._read(record)
         hearing = self._hear(record, audio)
-        if not record.patient_only and not any(turn.speaker or turn.role for turn in record.turns):
+        if not record.patient_only and not any(turn.voice for turn in record.turns):
             if self._options.diarizer != PYANNOTE_DIARIZER:
                 hearing.words  # noqa: B018 - recognition leaves the voice features behind
             record = self._diarize(record, audio, hearing)
@@ -42,10 +43,10 @@ class Listener:
         return diarize(record, audio, hearing or self._hear(record, audio), self._options.speakers)
 
     def _read(self, record: Record) -> tuple[Record, Audio]:
-        assert record.recording
+        recording = require_recording(record)
         self._progress("Reading", 0.0)
-        audio = read_audio([Path(path) for path in record.recording.paths])
-        return record.replace(recording=record.recording.replace(duration=round(audio.duration, 2))), audio
+        audio = read_audio([Path(path) for path in recording.paths])
+        return record.replace(recording=recording.replace(duration=round(audio.duration, 2))), audio
 
     def _hear(self, record: Record, audio: Audio) -> Hearing:
         return Hearing(audio.samples, self._whisper, record.language, self._progress)

@@ -15,7 +15,7 @@ from hamd.models.languages import normalise, split_units
 from hamd.models.scales import load_scale
 from hamd.models.speech.timeline import SAMPLE_RATE
 from hamd.stages.record import Record, Role, Turn
-from hamd.stages.requirements import MissingStage, require_roles
+from hamd.stages.requirements import MissingStage, require_recording, require_roles
 
 _LONGEST_GAP_S = 10  # a longer silence is an interruption, not a hesitation
 _TIMES_SLACK_S = 2
@@ -52,11 +52,10 @@ def acoustics(record: Record) -> Record:
     from hamd.stages.audio import read_audio
 
     require_roles(record)
-    if not record.recording:
-        raise HamdError("this stage needs the recording: put it beside the transcript, under the same name")
+    recording = require_recording(record)
     if record.turns and not _timed(record):
         raise MissingStage("times", "diarize")
-    audio = read_audio([Path(path) for path in record.recording.paths])
+    audio = read_audio([Path(path) for path in recording.paths])
     if (last := max((start for start, _, _ in _timed(record)), default=0)) > audio.duration + _TIMES_SLACK_S:
         raise HamdError(f"a turn starts at {last:.0f} s, but the recording ends at {audio.duration:.0f} s")
 

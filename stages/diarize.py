@@ -59,7 +59,8 @@ def _speaker_during(turn: Turn, found: list[Turn]) -> str:
     held: dict[str, float] = {}
     # Negative where they do not overlap, so a turn in a pause goes to the nearest speaker.
     overlaps = [min(turn.end, other.end or 0) - max(turn.start, other.start or 0) for other in found]
+    nearest = max(overlaps, default=0)
     for other, overlap in zip(found, overlaps, strict=True):
-        if overlap > 0 or overlap == max(overlaps):
+        if overlap > 0 or overlap == nearest:
             held[other.speaker or ""] = held.get(other.speaker or "", 0) + overlap
     return max(held, key=held.__getitem__, default="S0")

@@ -60,6 +60,11 @@ class Turn(_Part):
     def _in_any_case(cls, role: Any) -> Any:
         return role.strip().lower() or None if isinstance(role, str) else role
 
+    @property
+    def voice(self) -> str:
+        """Who speaks: the speaker, else the role, else nobody known."""
+        return str(self.speaker or self.role or "")
+
     def fill(self, **fields: Any) -> Self:
         """Sets a stage's fields, except those that a person corrected."""
         return self.replace(**{name: value for name, value in fields.items() if name not in self.corrected})
@@ -179,5 +184,5 @@ def parse_record(text: str | bytes) -> Record:
         raise HamdError(f"not a valid record: {place}: {cause}" if place else f"not a valid record: {cause}") from None
 
 
-def write_record(record: Record, path: Path) -> None:
-    write_atomically(path, record.model_dump_json(indent=1) + "\n")
+def write_record(record: Record, path: Path | str) -> None:
+    write_atomically(Path(path), record.model_dump_json(indent=1) + "\n")

@@ -2,12 +2,18 @@
 
 from hamd.models.errors import HamdError
 from hamd.models.languages import detect_language
-from hamd.stages.record import Record
+from hamd.stages.record import Record, Recording
 
 
 class MissingStage(HamdError):
     def __init__(self, fields: str, stage: str) -> None:
         super().__init__(f"it has no {fields} yet: run `hamd {stage}` first")
+
+
+def require_recording(record: Record) -> Recording:
+    if not record.recording:
+        raise HamdError("this stage needs the recording: put it beside the transcript, under the same name")
+    return record.recording
 
 
 def require_text(record: Record) -> None:

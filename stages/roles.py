@@ -27,7 +27,7 @@ class _Talk:
 
 
 def has_speakers(record: Record) -> bool:
-    return not record.turns or any(turn.speaker or turn.role for turn in record.turns)
+    return not record.turns or any(turn.voice for turn in record.turns)
 
 
 def without_speakers(record: Record) -> Record:
@@ -54,17 +54,13 @@ def assign_roles(record: Record, afresh: bool = False) -> Record:
     # Nothing is known of the talk in another language, but its borrowed words may still tell.
     known = [languages()[record.language]] if record.language in languages() else list(languages().values())
     talks = {
-        speaker: _measure([turn for turn in record.turns if _speaker(turn) == speaker], known)
-        for speaker in dict.fromkeys(filter(None, map(_speaker, record.turns)))
+        speaker: _measure([turn for turn in record.turns if turn.voice == speaker], known)
+        for speaker in dict.fromkeys(turn.voice for turn in record.turns if turn.voice)
     }
-    given = {speaker: turn.role for turn in record.turns if turn.role and (speaker := _speaker(turn))}
+    given = {turn.voice: turn.role for turn in record.turns if turn.role}
     roles, decision = _decide(talks, given)
-    turns = tuple(turn.fill(role=turn.role or roles.get(_speaker(turn), Role.OTHER)) for turn in record.turns)
+    turns = tuple(turn.fill(role=turn.role or roles.get(turn.voice, Role.OTHER)) for turn in record.turns)
     return record.after("roles", METHOD, turns=turns, roles=decision)
-
-
-def _speaker(turn: Turn) -> str:
-    return turn.speaker or turn.role or ""
 
 
 def _decide(talks: dict[str, _Talk], given: dict[str, Role]) -> tuple[dict[str, Role], RoleDecision]:

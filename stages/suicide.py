@@ -32,7 +32,7 @@ def _says_it_plainly(line: Line) -> bool:
 def _readings(record: Record) -> list[list[Line]]:
     """The talk as its roles have it and, where they could be wrong, with each speaker taken for the patient."""
     readings = [dialogue_of(record)]
-    speakers = [turn.speaker or turn.role for turn in record.turns]
+    speakers = [turn.voice for turn in record.turns]
     if (record.roles and record.roles.doubt) or all(turn.role is not Role.PATIENT for turn in record.turns):
         suspects = speakers
     elif record.roles:  # the patient was told from a relative by rule, not by a person

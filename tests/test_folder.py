@@ -294,3 +294,76 @@ def test_a_second_run_waits_for_the_first(run, given, out):
 
         assert run(given, out, watcher=Watcher(planned=start_second)).processed == list(ANSWERS)
         assert second[0].result().unchanged == list(ANSWERS)
+
+
+def test_a_stage_in_place_goes_on_where_it_stopped(run, given, out):
+    def interrupt(source):
+        raise KeyboardInterrupt
+
+    run(given, out, Stage.ROLES)
+    with pytest.raises(KeyboardInterrupt):
+        run(out, out, Stage.SEGMENT, watcher=Watcher(finished=interrupt))
+    assert run(out, out, Stage.SEGMENT).processed == ["b", "c"]
+    assert run(out, out, Stage.SCORE).processed == list(ANSWERS)
+
+
+def test_an_edit_is_copied_even_if_a_stage_has_run_on_it_since(run, given, out):
+    run(given, out)
+    edit(out / "b.json", "Fine", "Awful")
+    run(out, out, Stage.SCORE)
+    run(transcripts(given, b="Worse."), out)
+    assert b"Awful" in copies(out)
+
+
+def test_other_stages_neither_lose_nor_repeat_recognition(run, recordings, out, monkeypatch):
+    run(recordings, out)
+    heard = read_interview(out / "a.json")
+    monkeypatch.delattr(Listener, "listen")
+    assert run(recordings, out, Stage.SCORE).processed == ["a"]
+    assert run(transcripts(recordings, a="Typed."), out, Stage.ACOUSTICS).processed == ["a"]
+    assert read_interview(out / "a.json").replace(acoustics=None, made_by=heard.made_by) == heard
+    assert run(recordings, out).processed == ["a"]
+    assert run(recordings, out, Stage.ROLES).processed == ["a"]  # this one starts from the typed transcript
+    assert b"morning" in copies(out)
+
+
+def test_a_failure_stays_listed_until_its_file_is_mended_or_gone(run, given, out, tmp_path):
+    (given / "bad.json").write_text("{")
+    run(given, out)
+    run(transcripts(tmp_path / "batch-2", d="Tired."), out)
+    assert "bad,failed" in (out / "scores.csv").read_text()
+    (given / "bad.json").unlink()
+    run(given, out)
+    assert "bad," not in (out / "scores.csv").read_text()
+
+
+def test_an_interview_keeps_its_record_when_a_rival_for_its_id_appears(run, given, out):
+    run(given, out)
+    (given / "a.csv").write_text("speaker,text\nDoctor,Mood?\nPatient,Low.\n")
+    again = run(given, out)
+    assert (again.unchanged, again.processed) == (list(ANSWERS), ["a.csv"])
+
+
+def test_rivals_named_by_relative_paths_stay_inside_the_output(run, given, out, monkeypatch):
+    monkeypatch.chdir(transcripts(given / "site"))
+    assert sorted(run(["../a.txt", "a.txt"], out).processed) == ["in/a", "site/a"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf8_fails_alone(command, given, out):
+    (given / "a.txt").rename(given / os.fsdecode("访谈.txt".encode("gbk")))
+    status, shown = command(given, "-o", out)
+    assert (status, "rename it" in shown.err, "2 processed" in shown.out) == (1, True, True)
+
+
+def test_a_folder_that_cannot_be_listed_fails_alone(run, given, out, monkeypatch):
+    locked, scan = transcripts(given / "locked"), os.scandir
+
+    def refusing(path):  # permissions do not stop root, who often runs the tests
+        if str(path) == str(locked):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    result = run(given, out)
+    assert (result.processed, "cannot be listed" in cause(result)) == (list(ANSWERS), True)

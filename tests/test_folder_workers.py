@@ -100,6 +100,27 @@ def test_a_cluster_that_loses_a_worker_equals_a_local_run(given, options, expect
     assert results(out) == expected
 
 
+def test_the_documented_settings_encrypt_a_cluster(given, tmp_path, hamd_command):
+    distributed = pytest.importorskip("distributed")
+    key, certificate, both = (tmp_path / name for name in ("key.pem", "ca.pem", "both.pem"))
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-keyout", key]
+    subprocess.run(["openssl", *request, "-out", certificate], check=True, capture_output=True)
+    both.write_bytes(key.read_bytes() + certificate.read_bytes())
+    files = {f"tls_{role}_cert": str(both) for role in ("scheduler", "worker", "client")}
+    security = distributed.Security(require_encryption=True, tls_ca_file=str(certificate), **files)
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", protocol="tls", dashboard_address="127.0.0.1:0", security=security,
+        processes=False, threads_per_worker=1,
+    ) as cluster:  # fmt: skip
+        cluster.scale(1)
+        settings = {"REQUIRE_ENCRYPTION": "true", "TLS__CA_FILE": certificate, "TLS__CLIENT__CERT": both}
+        environment = os.environ | {f"DASK_DISTRIBUTED__COMM__{name}": str(value) for name, value in settings.items()}
+        command = ("roles", given, "-o", tmp_path / "out", "--scheduler", cluster.scheduler_address)
+        assert hamd_command(*command).returncode == 2  # without a certificate
+        assert hamd_command(*command, env=environment).returncode == 0
+    assert len(list((tmp_path / "out").glob("*.json"))) == COUNT
+
+
 def test_a_scheduler_that_has_stopped_is_wrong_usage(given, options, out, monkeypatch):
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(

@@ -125,7 +125,13 @@ def test_another_model_is_refused_but_a_renamed_one_is_not(desk, tmp_path):
         Desk(desk.folder.path, copy)
     write_record(desk.folder.read("a").after("score", "other@123"), desk.folder.record_path("a"))
     with pytest.raises(HamdError, match="--model"):
-        correct(desk, SetScore(item=1, score=4))
+        correct(desk, SettleRoles(swap=True))
+
+
+def test_what_an_earlier_shipped_model_scored_opens_and_takes_scores(desk):
+    write_record(desk.folder.read("a").after("score", "shipped@123"), desk.folder.record_path("a"))
+    record = correct(Desk(desk.folder.path), SetScore(item=1, score=4))
+    assert (record.assessment.total, record.made_by["score"]) == (18, "shipped@123")
 
 
 def test_phq8_is_rescored_as_phq8(tmp_path):

@@ -44,9 +44,10 @@ def test_names_folders_and_stray_files(tmp_path):
         "settings.json": '{"rate": 16000}',
         "week 1/访谈 一.WAV": 1,
         "notes.txt": TALK,
+        "voice note 3.txt": "Speaker 1: How are you?\nSpeaker 2: Tired.\n",
         "b.csv": "id,speaker,text,score\n1,P,no,3\n",
     }
-    assert set(found(tmp_path, files)) == {"week 1/访谈 一", "notes", "b"}
+    assert set(found(tmp_path, files)) == {"week 1/访谈 一", "notes", "voice note 3", "b"}
 
 
 @pytest.mark.parametrize(

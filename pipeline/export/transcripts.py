@@ -1,13 +1,11 @@
 """One interview's turns as TextGrid, RTTM, WebVTT or plain text."""
 
 import html
-import tempfile
 from collections import defaultdict
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
-from praatio import textgrid
+from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from hamd.models.errors import HamdError
 from hamd.models.languages import join_text
@@ -50,7 +48,7 @@ def webvtt(record: Record) -> str:
 def rttm(record: Record) -> str:
     return "".join(
         f"SPEAKER {_one_word(record.id)} 1 {start:.3f} {end - start:.3f} <NA> <NA> "
-        f"{_one_word(turn.speaker or turn.role or 'unknown')} <NA> <NA>\n"
+        f"{_one_word(turn.voice or 'unknown')} <NA> <NA>\n"
         for turn, (start, end, _) in _timed(record)
     )
 
@@ -66,13 +64,9 @@ def praat_textgrid(record: Record) -> str:
 
     duration = (record.recording and record.recording.duration) or _SHORTEST
     length = max([duration, *(interval.end for _, interval in timed)])
-    grid = textgrid.Textgrid(0, length)
-    for name, intervals in tiers.items():
-        grid.addTier(textgrid.IntervalTier(name, intervals, 0, length))
-    with tempfile.TemporaryDirectory() as private:  # praatio writes only to files
-        path = Path(private) / "grid"
-        grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
-        return path.read_text(encoding="utf-8")
+    extent = {"xmin": 0, "xmax": length}
+    grid = [{"class": "IntervalTier", "name": name, "entries": entries} | extent for name, entries in tiers.items()]
+    return getTextgridAsStr({"tiers": grid} | extent, "long_textgrid", includeBlankSpaces=True)
 
 
 def _timed(record: Record) -> list[tuple[Turn, _Interval]]:

@@ -82,6 +82,8 @@ class OutputFolder:
                 record = self.read(name)
             except (HamdError, OSError):
                 continue
+            if "screening" in record.made_by:
+                raise UsageError(f"{self.path} holds a screening's results: give {scale} an output folder of its own")
             if "score" in record.made_by and record.assessment and (held := record.assessment.scale) != scale:
                 raise UsageError(f"{self.path} holds {held} scores: give {scale} an output folder of its own")
         write_atomically(marker, scale)

@@ -1,16 +1,18 @@
 """Decides what each interview still needs, so that a rerun redoes only what a change affects."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hamd.folder.output import OutputFolder, Provenance
+from hamd.models.acoustic.egemaps import has_opensmile
 from hamd.models.errors import HamdError
 from hamd.models.text.config import SHIPPED_MODEL, model_name
 from hamd.models.version import VERSION
 from hamd.options import Options, Stage
 from hamd.readers import Source, read_source
-from hamd.readers.sources import AUDIO_SUFFIXES
+from hamd.readers.suffixes import AUDIO_SUFFIXES
 from hamd.stages.record import Record
 
 
@@ -21,7 +23,7 @@ class Task:
     read_transcript: bool  # even where there is a recording
     earlier: Path | None  # the output record to go on from, instead of the source
     based_on: str  # the output record's version when this was planned
-    provenance: Provenance | None  # None when the input is the output record itself
+    provenance: Provenance | None  # None when the input is an output record of unknown origin
 
     def start(self) -> Record:
         source = replace(self.source, transcripts=(self.earlier,)) if self.earlier else self.source
@@ -36,10 +38,18 @@ class Planner:
         scoring = replace(options, device=None, model=None)
         listening = replace(scoring, scale="", fusion=None)
         self._listening = _digest(stage, listening, prefer_transcripts, _stamps(_model_files(options)))
-        self._scoring = _digest(VERSION, scoring, model_name(options.model or SHIPPED_MODEL))
+        measures = stage is Stage.ACOUSTICS and has_opensmile()
+        self._scoring = _digest(VERSION, stage, scoring, model_name(options.model or SHIPPED_MODEL), measures)
+
+    def with_earlier_id(self, source: Source) -> Source:
+        """An interview keeps its id, and so its record, when a file of the same name is added later."""
+        before = self._output.provenance(source.plain_id) if source.plain_id else None
+        was_first = before and before.files[0] == str(source.files[0].resolve())
+        return replace(source, id=source.plain_id) if source.plain_id and was_first else source
 
     def plan(self, source: Source) -> Task | None:
         """None if the output is up to date."""
+        _check_usable(source)
         target = self._output.record_path(source.id)
         version = self._output.version(source.id)
         in_place = any(path.resolve() == target.resolve() for path in source.transcripts)
@@ -47,7 +57,10 @@ class Planner:
         if source.recordings and not self._read_transcript:
             files = [*source.recordings, *source.speaker_turns]
         before = self._output.provenance(source.id) if version else None
-        now = self._provenance(files, before) if files else None
+        if before and self._stage is Stage.ACOUSTICS and set(before.files) <= set(_names(files)):
+            files = list(map(Path, before.files))  # it measures the turns that are there, whatever they came from
+        adds = self._stage is not Stage.RUN and (not source.transcripts or self._stage is Stage.ACOUSTICS)
+        now = self._provenance(files, before, goes_on=adds or not files)
         task = Task(source, self._stage, self._read_transcript, None, version, now)
         if not version:
             return task
@@ -72,10 +85,11 @@ class Planner:
             if not same_input:
                 raise HamdError(f"it has changed, but {target} holds a person's corrections: move that file to go on")
             return replace(task, earlier=target)
-        if edited and not reads_target:
+        goes_on = same_turns or (adds and same_input)
+        drops_recognition = self._stage is not Stage.RUN and "transcribe" in existing.made_by and not goes_on
+        if (edited and now) or (drops_recognition and not reads_target):
             self._output.keep_copy(source.id)
-        adds_to_recording = self._stage is not Stage.RUN and not source.transcripts and same_input
-        return replace(task, earlier=target) if same_turns or adds_to_recording else task
+        return replace(task, earlier=target) if goes_on else task
 
     def _existing(self, name: str, in_place: bool) -> Record:
         target = self._output.record_path(name)
@@ -87,13 +101,31 @@ class Planner:
             raise HamdError(f"its result would overwrite {target}, which hamd did not write: use another output folder")
         return existing
 
-    def _provenance(self, files: list[Path], before: Provenance | None) -> Provenance:
-        names, stamps = tuple(str(path.resolve()) for path in files), _stamps(files)
-        if before and (before.files, before.stamps) == (names, stamps):
-            content = before.content
-        else:
+    def _provenance(self, files: list[Path], before: Provenance | None, goes_on: bool) -> Provenance | None:
+        """`goes_on` says that the stage starts from the output record, which without `files` is its only input."""
+        names, stamps = _names(files), _stamps(files)
+        if before and (not files or (before.files, before.stamps) == (names, stamps)):
+            names, stamps, content = before.files, before.stamps, before.content
+        elif files:
             content = _digest([_file_digest(path) for path in files])
-        return Provenance(files=names, stamps=stamps, content=content, listening=self._listening, scoring=self._scoring)
+        else:
+            return None
+        keeps_turns = goes_on and self._stage not in (Stage.DIARIZE, Stage.TRANSCRIBE)
+        listening = before.listening if before and keeps_turns and before.content == content else self._listening
+        return Provenance(files=names, stamps=stamps, content=content, listening=listening, scoring=self._scoring)
+
+
+def _check_usable(source: Source) -> None:
+    if source.problem:
+        raise HamdError(source.problem)
+    try:
+        "".join(_names(source.files)).encode()
+    except UnicodeError:
+        raise HamdError("its name, or a folder's above it, is not UTF-8, as after some zip files: rename it") from None
+
+
+def _names(files: Sequence[Path]) -> tuple[str, ...]:
+    return tuple(str(path.resolve()) for path in files)
 
 
 def _same_interview(before: Provenance, now: Provenance, task: Task, existing: Record) -> bool:

@@ -79,6 +79,8 @@ def run_folder(
         if scores:
             folder.claim_scale(options.scale)
         planner, tasks = Planner(folder, stage, options, prefer_transcripts), []
+        if only is None:  # otherwise the caller knows them by their present ids
+            sources = list(map(planner.with_earlier_id, sources))
         for source in sources:
             try:
                 if task := planner.plan(source):
@@ -100,7 +102,9 @@ def run_folder(
                     fail(task.source, error)
                 watcher.finished(task.source)
         if scores or (stage is Stage.ACOUSTICS and (folder.path / "scores.csv").exists()):  # pages show the timing
-            write_folder_reports(folder, {failure.id: failure.cause for failure in result.failures}, options.model)
+            outcomes_by_id = dict.fromkeys(source.id for source in sources)
+            outcomes_by_id |= {failure.id: (failure.path, failure.cause) for failure in result.failures}
+            write_folder_reports(folder, outcomes_by_id, options.model)
     return result
 
 
@@ -117,10 +121,10 @@ def _naming_a_full_disk(folder: OutputFolder) -> Iterator[None]:
 def _store(folder: OutputFolder, task: Task, record: Record) -> None:
     """The old provenance is withdrawn first and the new one written last, so a crash only ever repeats work."""
     before, now = folder.provenance(record.id), task.provenance
-    if before:
-        keeps_turns = now is None or (before.content, before.listening) == (now.content, now.listening)
+    if before and now:
+        keeps_turns = (before.content, before.listening) == (now.content, now.listening)
         before = before.model_copy(update={"scoring": "", "listening": before.listening if keeps_turns else ""})
         folder.set_provenance(record.id, before)
     written = folder.save(record, task.based_on)
-    if provenance := now or before:  # a stage that ran in place has none of its own
-        folder.set_provenance(record.id, provenance.model_copy(update={"written": written}))
+    if now:
+        folder.set_provenance(record.id, now.model_copy(update={"written": written}))

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from hamd.models.errors import HamdError
 from hamd.readers.sources import Source, find_sources, read_source, source_of
+from hamd.stages.record import Record
 
 __all__ = ["Source", "find_sources", "read_interview", "read_source"]
-
-from hamd.stages.record import Record
 
 
 def read_interview(path: Path | str) -> Record:

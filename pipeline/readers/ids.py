@@ -6,7 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-_ENDING = re.compile(r"\.(?:wav|mp3|m4a|flac|ogg|mp4|json|txt|csv|tsv|xlsx|srt|vtt|textgrid|rttm)$|(?<=\d)\.0+$")
+from hamd.readers.suffixes import AUDIO_SUFFIXES
+from hamd.readers.transcripts import TRANSCRIPT_SUFFIXES
+
+_ENDING = re.compile(rf"(?:{'|'.join(map(re.escape, AUDIO_SUFFIXES | TRANSCRIPT_SUFFIXES))}|(?<=\d)\.0+)$")
 _DAIC_ENDING = re.compile(r"(?<=\d)_(?:p|audio|transcript)(?=/|$)")
 
 

@@ -138,6 +138,13 @@ def _total(row: Row, columns: LabelColumns, scores: dict[int, float], scale: Sca
     return total
 
 
+def labelled_total(found: Assessment, scale: Scale) -> float | None:
+    """The total as given, else the sum of the items where nothing speaks against adding them."""
+    scores = {entry.item: entry.final_score for entry in found.items if entry.final_score is not None}
+    addable = found.total is None and not found.reason and items_give_total(set(scores), scale)
+    return sum(scores.values()) if addable else found.total
+
+
 def items_give_total(scored: set[int], scale: Scale) -> bool:
     """Whether a rater's items are enough to be added up. A scale that states no minimum needs them all."""
     return not scale.coverage_gap(scored) if scale.spoken_items_needed else len(scored) == len(scale.items)

@@ -3,7 +3,7 @@
 import glob
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,46 +13,12 @@ from hamd.models.errors import HamdError, UsageError
 from hamd.readers.layouts import is_cmdc, is_pdch, shared_stem
 from hamd.readers.parts import read_parts
 from hamd.readers.strays import is_stray
+from hamd.readers.suffixes import AUDIO_SUFFIXES
 from hamd.readers.transcripts import TRANSCRIPT_SUFFIXES, read_transcript
 from hamd.stages.record import Record, Recording
 
-AUDIO_SUFFIXES = {
-    f".{suffix}"
-    for suffix in [
-        "wav",
-        "wave",
-        "mp3",
-        "m4a",
-        "m4b",
-        "aac",
-        "flac",
-        "ogg",
-        "oga",
-        "opus",
-        "wma",
-        "amr",
-        "awb",
-        "aif",
-        "aiff",
-        "au",
-        "caf",
-        "3gp",
-        "3gpp",
-        "mp4",
-        "m4v",
-        "mov",
-        "webm",
-        "mkv",
-        "mka",
-        "avi",
-        "wmv",
-        "mpg",
-        "mpeg",
-        "mts",
-    ]
-}
 BOOKKEEPING = ".hamd"  # the folder that marks an output folder
-_STRAY_STARTS = (".", "~$", "__MACOSX", "$RECYCLE.BIN")
+_STRAY_STARTS = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
 
 @dataclass(frozen=True)
@@ -65,6 +31,7 @@ class Source:
     speaker_turns: tuple[Path, ...] = ()  # RTTM, for when no transcript is read
     patient_only: bool = False
     problem: str | None = None  # why it cannot be read
+    plain_id: str | None = None  # what it was called before a rival for that id appeared
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -86,16 +53,16 @@ def find_sources(inputs: Sequence[Path], skip: Path | None = None, join: bool = 
     """
     folders: dict[Path, dict[str, Source]] = defaultdict(dict)  # by file name
     names: dict[Path, str] = {}  # of the folders that were walked
+    sources: list[Source] = []
     for given in inputs:
         if not given.exists():
             raise UsageError(f"{given} does not exist")
         walked = given.is_dir()
-        for path in _walk(given, skip) if walked else _with_its_sound(given):
+        for path in _walk(given, skip, sources.append) if walked else _with_its_sound(given):
             folder, below = path.parent.resolve(), path.relative_to(given if walked else given.parent)
             folders[folder].setdefault(path.name, source_of(path, _id(below.with_suffix(""))))
             if walked:
                 names.setdefault(folder, _id(below.parent if below.parent.name else Path(folder.name)))
-    sources = []
     for folder, files in folders.items():
         by_stem = defaultdict(list)
         for source in files.values():
@@ -125,9 +92,12 @@ def _with_its_sound(path: Path) -> list[Path]:
     ]
 
 
-def _walk(root: Path, skip: Path | None) -> Iterator[Path]:
+def _walk(root: Path, skip: Path | None, unlisted: Callable[[Source], None]) -> Iterator[Path]:
     def fail(error: OSError) -> None:
-        raise UsageError(f"{error.filename} cannot be listed: {error.strerror}")
+        if (folder := Path(error.filename)) == root:
+            raise UsageError(f"{folder} cannot be listed: {error.strerror}")
+        problem = f"the folder cannot be listed: {error.strerror}"
+        unlisted(Source(_id(folder.relative_to(root)), transcripts=(folder,), problem=problem))
 
     visited = {skip.resolve()} - {root.resolve()} if skip else set()
     for place, folders, files in os.walk(root, onerror=fail, followlinks=True):
@@ -189,14 +159,15 @@ def _with_unique_ids(sources: list[Source]) -> list[Source]:
     """Ids that clash, even only in letter case, gain the file's ending, else its folder, else a number."""
 
     def rename(source: Source, attempt: int, number: int) -> str:
-        path = source.files[0].absolute()
-        return (f"{source.id}{path.suffix}", f"{path.parent.name}/{source.id}", f"{source.id}~{number}")[attempt]
+        path = source.files[0]
+        in_folder = _id(Path(path.parent.resolve().name, source.id))
+        return (f"{source.id}{path.suffix}", in_folder, f"{source.id}~{number}")[attempt]
 
     named = list(sources)
     for attempt in range(3):
         counts = Counter(source.id.casefold() for source in named)
         named = [
-            replace(now, id=rename(first, attempt, number)) if counts[now.id.casefold()] > 1 else now
+            replace(now, id=rename(first, attempt, number), plain_id=first.id) if counts[now.id.casefold()] > 1 else now
             for number, (first, now) in enumerate(zip(sources, named, strict=True), 1)
         ]
     return named

@@ -40,6 +40,11 @@ def is_speaker_name(name: str) -> bool:
     return bool(role_of(name) or _NEUTRAL_NAME.fullmatch(column_key(name)))
 
 
+def names_two_speakers(turns: Sequence[Turn]) -> bool:
+    """Whether this is a dialogue. Notes and posts hold a stray "Q:" or "Edit:" too."""
+    return len({turn.voice for turn in turns if turn.role or is_speaker_name(turn.voice)}) > 1
+
+
 def turns_of(utterances: Sequence[Utterance]) -> tuple[Turn, ...]:
     """One turn each. Names that differ only in case or spacing are one speaker."""
     check_turn_count(len(utterances))

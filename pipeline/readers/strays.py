@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hamd.models.errors import HamdError
 from hamd.readers.label_columns import id_column, names_any_labels
-from hamd.readers.speakers import role_of
+from hamd.readers.speakers import names_two_speakers, role_of
 from hamd.readers.tables import TABLE_SUFFIXES, find_column, read_table
 from hamd.readers.text import check_size, read_text
 from hamd.readers.transcripts import read_transcript
@@ -29,7 +29,7 @@ def is_stray(path: Path) -> bool:
         if suffix == ".json":
             return _is_other_json(path)
         if _NOTES.search(stem):
-            return len({turn.speaker for turn in read_transcript(path).turns if turn.role}) < 2
+            return not names_two_speakers(read_transcript(path).turns)
         if suffix in TABLE_SUFFIXES:
             return _lists_interviews(read_table(path, _names_columns).columns)
     except (HamdError, OSError, ValueError, RecursionError):

@@ -19,16 +19,25 @@ class Entry(BaseModel, frozen=True):
     summary: Summary
 
 
+class Failed(BaseModel, frozen=True):
+    path: str
+    cause: str
+
+
 class Ledger(BaseModel, frozen=True):
     design: str = ""
     entries: dict[str, Entry] = {}
-    failures: dict[str, str] = {}  # of the last run
+    failed: dict[str, Failed] = {}  # by id, when it was last tried
     unreadable: dict[str, str] = {}  # records that were damaged after a run wrote them
     trained_on: dict[str, str] = {}  # by model name
 
     @property
+    def causes(self) -> dict[str, str]:
+        return {name: failure.cause for name, failure in self.failed.items()}
+
+    @property
     def summaries(self) -> list[Summary]:
-        return with_failures([entry.summary for entry in self.entries.values()], self.unreadable | self.failures)
+        return with_failures([entry.summary for entry in self.entries.values()], self.unreadable | self.causes)
 
 
 def read_ledger(folder: OutputFolder) -> Ledger:

@@ -8,7 +8,7 @@ from hamd.folder.output import OutputFolder
 from hamd.models.atomic import write_atomically
 from hamd.models.errors import HamdError
 from hamd.models.text.config import CONFIG_FILE, SHIPPED_MODEL, model_name, read_config
-from hamd.reports.ledger import Entry, Ledger, design, read_ledger, stamp_of, write_ledger
+from hamd.reports.ledger import Entry, Failed, Ledger, design, read_ledger, stamp_of, write_ledger
 from hamd.reports.pages import INDEX_PAGE, index_page, interview_page, page_name
 from hamd.reports.summary import summarise
 from hamd.reports.table import csv_bytes, score_rows
@@ -19,19 +19,18 @@ _MARK_BYTES = 200
 
 
 def write_folder_reports(
-    folder: OutputFolder, failures: Mapping[str, str] | None = None, model: Path | None = None
+    folder: OutputFolder, attempts: Mapping[str, tuple[Path, str] | None] | None = None, model: Path | None = None
 ) -> Ledger:
-    """`failures` gives the cause for each id that this run could not process; None keeps the last run's."""
+    """`attempts` holds the ids that this run tried, and for those that failed the file and the cause."""
     with folder.records_held():
         before = read_ledger(folder)
         trained_on = before.trained_on | _training_note(model or SHIPPED_MODEL)
         entries, unreadable = _refresh_pages(folder, before, trained_on)
-        # A cause may name a file whose name is not valid Unicode.
-        causes = {name: cause.encode(errors="replace").decode() for name, cause in (failures or {}).items()}
+        failures = _standing_failures(before, attempts or {})
         ledger = Ledger(
             design=design(),
             entries=entries,
-            failures=before.failures if failures is None else causes,
+            failed=failures,
             unreadable=unreadable,
             trained_on=trained_on,
         )
@@ -41,6 +40,16 @@ def write_folder_reports(
             _write(folder, INDEX_PAGE, index_page(folder.path.name, summaries, trained_on).encode(errors="replace"))
             write_ledger(folder, ledger)
     return ledger
+
+
+def _standing_failures(before: Ledger, attempts: Mapping[str, tuple[Path, str] | None]) -> dict[str, Failed]:
+    """A failure stays listed until its interview succeeds or its file is gone, whatever else is run meanwhile."""
+    failures = {name: old for name, old in before.failed.items() if name not in attempts and Path(old.path).exists()}
+    for name, failure in attempts.items():
+        if failure:
+            path, cause = (str(part).encode(errors="replace").decode() for part in failure)  # names need not be UTF-8
+            failures[name] = Failed(path=path, cause=cause)
+    return failures
 
 
 def _training_note(model: Path) -> dict[str, str]:

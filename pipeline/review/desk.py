@@ -8,7 +8,7 @@ from hamd.folder.output import ChangedMeanwhile, OutputFolder
 from hamd.interview import Pipeline
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.scales import HAMD17, SUICIDE_ITEM
-from hamd.models.text.config import model_name, read_config
+from hamd.models.text.config import SHIPPED_MODEL, model_name, read_config
 from hamd.options import Options
 from hamd.reports import write_folder_reports
 from hamd.reports.table import scale_of
@@ -31,7 +31,9 @@ class Desk:
         self._pipeline = Pipeline(Options(scale=self._scale.key, model=model, device=device))
         self._config = read_config(self._pipeline.model_folder)
         self._name = model_name(self._pipeline.model_folder)
-        if not any(map(self._is_own_model, models)):
+        # An upgrade replaces the shipped model, but what it scored must still open.
+        upgraded = model is None and any(name.startswith(f"{SHIPPED_MODEL.name}@") for name in models)
+        if not upgraded and not any(map(self._is_own_model, models)):
             raise UsageError(self._mismatch(str(path), " and ".join(models)))
         self._scoring = threading.Lock()
         self._reader = ThreadPoolExecutor(1)
@@ -62,8 +64,6 @@ class Desk:
         record, version = self.open(name)
         if version != based_on:
             raise ChangedMeanwhile("its record was changed meanwhile")
-        if not self._is_own_model(made_by := record.made_by.get("score", self._name)):
-            raise HamdError(self._mismatch(name, made_by))
         if record.assessment and record.assessment.scale != self._scale.key:
             raise HamdError(f"{name} holds {record.assessment.scale} scores, unlike the rest of its folder")
         self.folder.save(self._rescored(edit.apply(record), edit), based_on)
@@ -75,6 +75,8 @@ class Desk:
             summed = with_totals(assessment, self._config.range_tail)
             if summed.total is not None:
                 return record.replace(assessment=summed)
+        if not self._is_own_model(made_by := record.made_by.get("score", self._name)):
+            raise HamdError(self._mismatch(record.id, made_by))
         return self._through_model(record, find_scenes=isinstance(edit, CorrectTurn | SettleRoles))
 
     def _through_model(self, record: Record, find_scenes: bool) -> Record:

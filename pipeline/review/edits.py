@@ -69,18 +69,14 @@ class CorrectTurn(_Edit, frozen=True):
         if self.role is None:
             return record.replace(turns=tuple(turns))
         if self.whole_speaker:
-            voice = _voice(turns[self.turn])
-            turns = [_corrected(turn, role=self.role) if _voice(turn) == voice else turn for turn in turns]
+            voice = turns[self.turn].voice
+            turns = [_corrected(turn, role=self.role) if turn.voice == voice else turn for turn in turns]
         else:
             turns[self.turn] = _given_to(turns[self.turn], self.role, record)
         return _without_doubt(record.replace(turns=tuple(turns)))
 
 
 Edit = Annotated[SetScore | WithdrawScore | SettleRoles | CorrectTurn, Field(discriminator="kind")]
-
-
-def _voice(turn: Turn) -> str | None:
-    return turn.speaker or turn.role
 
 
 def _corrected(turn: Turn, **fields: object) -> Turn:
