@@ -24,6 +24,11 @@ for path in sorted(samples.ROOT.glob("corpus/interviews/en1*.txt"))[:12]:
     for number, example in enumerate(read_corpus_file(path)):
         write_record(record_from_example(example), Path(f"cohort/{path.stem}-{number}.json"))
 tiny_study.tiny_model(Path("tiny"))
+for number in range(8):
+    Path(f"answers/p{number}").mkdir(parents=True)
+    Path(f"answers/p{number}/Q1.txt").write_text(("สบายดีค่ะ", "ฉันแย่มาก")[number % 2], encoding="utf-8")
+Path("classes.csv").write_text("id,label\n" + "".join(f"p{number},{number % 2}\n" for number in range(8)))
+Path("qrels.txt").write_text("1 0 short_1_0 1\n")
 PYTHON
     # No CI, offline switch, proxy or earlier cache is passed on: a library might keep quiet because of one.
     env -i PATH="$PATH" LANG=C.UTF-8 HOME="$work/home" TMPDIR="$work/tmp" HAMD_HOME="$work/models" \
@@ -57,7 +62,12 @@ traced evaluate severity cohort cohort --plots plots
 traced network cohort -o network
 traced explain short.json -o explained --samples 20
 traced check --language en --model tiny/start
+traced search out -o found
 traced train study -o trained --model tiny/start --epochs 1 --folds 2
+traced evaluate ranking qrels.txt found
+traced train answers --screening --labels classes.csv -o screener --epochs 1 --folds 2 --inner-folds 2 \
+    --encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+traced run answers -o screened --model screener
 
 "${trace[@]}" -o traces/review hamd review out --no-browser --port 8765 >log 2>&1 &
 tracer=$!

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import ROOT, SAMPLES
+from samples import ROOT, SAMPLES, reference
 from typer.testing import CliRunner
 
 from hamd import Options, Record, UsageError, write_record
@@ -15,6 +15,7 @@ from hamd.checks.labelled import discrimination, measure_labelled, read_labelled
 from hamd.checks.run import run_suites, tally
 from hamd.checks.suite import SHIPPED_SUITES, read_suite, read_suites
 from hamd.cli import app
+from hamd.evaluation.pairing import Side, read_side
 from hamd.models.languages import normalise, split_units
 from hamd.models.scales import HAMD17
 from hamd.probe import Prediction, Target, load_probe
@@ -127,9 +128,9 @@ def test_a_faulty_suite_is_named_with_its_cause(tmp_path, text, cause):
         read_suite(path)
 
 
-def test_a_model_that_no_case_fits_is_refused():
-    with pytest.raises(UsageError, match="no case fits"):
-        run_suites(WordCounter(), [suite for suite in SUITES if suite.language == "zh"])
+def test_a_model_that_no_case_fits_is_refused(monkeypatch):
+    monkeypatch.setattr("hamd.probe.load_probe", lambda options: WordCounter())
+    assert "no case fits" in str(CliRunner().invoke(app, ["check", "--language", "zh"]).exception)
 
 
 def test_discrimination_by_hand():
@@ -142,7 +143,7 @@ def test_labels_from_a_sheet(tmp_path):
     for name, text in {"a": "sad", "b": "fine", "c": "fine", "d": "sad"}.items():
         write_record(Record(turns=[{"role": "patient", "text": text}]), tmp_path / "in" / f"{name}.json")
     (sheet := tmp_path / "labels.csv").write_text("id,total\na,20\nb,7\nc,8\n")
-    pairs, coverage = read_labelled(tmp_path / "in", sheet, HAMD17)
+    pairs, coverage = read_labelled(read_side(tmp_path / "in"), sheet, HAMD17)
     found = measure_labelled(WordCounter(), HAMD17, pairs, coverage).figures
     assert (found.accuracy, found.auc) == pytest.approx((2 / 3, 0.75))
     assert coverage.without_reference == ["d"]
@@ -162,3 +163,10 @@ def test_the_command_on_the_shipped_model(own_suite, pipeline, monkeypatch, scal
     shown = CliRunner().invoke(app, [*arguments, "--strict"])
     assert "en invariance" in shown.stdout
     assert shown.exit_code == (not found["within_limits"])
+
+
+def test_a_models_own_scores_are_no_labels():
+    own = reference().after("score", "shipped@123")
+    pairs, coverage = read_labelled(Side({"own": own, "rated": reference()}, {}), None, HAMD17)
+    measure_labelled(WordCounter(), HAMD17, pairs, coverage)
+    assert (coverage.compared, list(coverage.unscored)) == (1, ["own"])

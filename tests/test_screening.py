@@ -140,6 +140,24 @@ def test_a_recording_is_recognised_once(tmp_path, monkeypatch):
     assert answers_of(AnswerReader(Pipeline(), False).read(participant))[1] == "spoken words"
 
 
+def test_check_and_explain_take_the_studys_own_answers_and_sheet(study, model, tmp_path):
+    given = (study / "answers", "--labels", study / "labels.csv", "--model", model)
+    found = json.loads(hamd("check", *given, "--language", "en", "--json").stdout)["labelled"]
+    assert (found["compared"], found["accuracy"], found["auc"]) == (16, 1, 1)
+    hamd("explain", *given, "-o", tmp_path / "why", "--item", "Q1", "--samples", 20)
+    explained = json.loads((tmp_path / "why" / "item-Q1" / "p1.json").read_text())
+    assert [turn["text"] for turn in explained["turns"]] == ["I feel awful today."]
+    assert "awful" in json.loads((tmp_path / "why" / "item-Q1-cloud-en-present.json").read_text())
+
+
+def test_a_screenings_folder_is_its_own_and_the_unchecked_are_not_called_clear(model, tmp_path):
+    write(tmp_path / "in" / "p" / "Q1.txt", "สบายดีค่ะ")
+    shown = hamd("run", tmp_path / "in", "-o", tmp_path / "out", "--model", model).stdout
+    assert ("nothing detected" in shown, "1 could not be checked" in shown) == (False, True)
+    with pytest.raises(UsageError, match="a screening's results"):
+        hamd("run", tmp_path / "in", "-o", tmp_path / "out")
+
+
 def test_spoken_answers_are_recognised_screened_and_checked(model, tmp_path):
     answers = [(turn, sound) for turn, sound in clips() if turn.role == "patient"]
     suicidal = next(answer for answer in answers if answer[0].item == 3 and len(answer[0].text) > 30)

@@ -96,6 +96,11 @@ def test_a_folder_of_every_kind(tmp_path):
     assert "sound.wav: it has no transcript" in problem
 
 
+def test_one_quoted_line_makes_no_transcript_of_a_diary(tmp_path):
+    write(tmp_path / "diary.txt", "I slept badly.\nDoctor: come back in a month.\nI cried again.\n")
+    assert {"I slept badly.", "I cried again."} < set(read(tmp_path)[0].values())
+
+
 def test_a_large_file_is_streamed(tmp_path):
     path = write(tmp_path / "all.trec", trec(["word " * 200] * 5000))
     sources = find_collection([path])

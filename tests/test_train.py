@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file
 from tiny_study import ROOT, examples, tiny_model, write_records, write_sheet, write_transcripts
 
-from hamd import HamdError, Options, Pipeline, UsageError
+from hamd import HamdError, Options, Pipeline, UsageError, run_folder
+from hamd.evaluation.request import Request, What
+from hamd.evaluation.study import evaluate
 from hamd.folder.run import Watcher
 from hamd.models.scales import HAMD17, PHQ8
 from hamd.models.text.config import SHIPPED_MODEL, read_config
@@ -172,7 +174,11 @@ def test_a_daic_woz_folder_trains_as_it_comes_over_seeds(request_, start):
     binary, levels, total = (rows[f"direct baseline: {baseline}"] for baseline in Baseline)
     assert binary.figures.cutoff_f1 is not None and binary.figures.micro_f1 is None
     assert levels.figures.micro_f1 is not None and levels.figures.total_mae is None
-    assert total.interviews == 2 and total.deviations.total_mae > 0
+    assert total.interviews == 2 and total.deviations.total_mae > 0 and total.figures.total_rrmse > 0
+
+    run_folder(request_.data, out := request_.data.with_name("out"), request_.options, jobs=1)
+    found = evaluate(Request(What.SEVERITY, request_.data, out))
+    assert (found.request.reference.name, found.coverage.missing) == ("full_test_split.csv", [])
     assert {part.split(".")[0] for part in changed_parts(start, request_.output)} == {"phq8"}
 
 

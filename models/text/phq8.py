@@ -12,13 +12,13 @@ _HIDDEN = 300
 
 
 class SymptomRegressor(nn.Module):
-    def __init__(self, outputs: int = len(PHQ8.items)) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.interview = BiLSTM(WIDTH, _HIDDEN)
         self.attention = AdditiveAttention(2 * _HIDDEN)
         self.head = nn.Sequential(
             nn.Dropout(DROPOUT), nn.Linear(2 * _HIDDEN, _HIDDEN), nn.LeakyReLU(), nn.LayerNorm(_HIDDEN),
-            nn.Linear(_HIDDEN, outputs),
+            nn.Linear(_HIDDEN, len(PHQ8.items)),
         )  # fmt: skip
 
     def forward(self, lines: Tensor, lengths: Sequence[int]) -> tuple[Tensor, Tensor]:

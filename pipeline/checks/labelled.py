@@ -1,18 +1,20 @@
 """The usual figures for telling depression from its absence, to set beside the behavioural ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from hamd.evaluation.measure import Evaluation, Measure, Unscored, evaluate_pairs
-from hamd.evaluation.pairing import Coverage, Pair, pair_sides, read_sheet_side, read_side
-from hamd.evaluation.severity import presence_cut_off, reference_level
+from hamd.evaluation.pairing import Coverage, Pair, Side, pair_sides, sheet_side
+from hamd.evaluation.severity import is_depressed
 from hamd.models.errors import HamdError
 from hamd.models.progress import Progress, silent
 from hamd.models.scales import Scale
 from hamd.probe import DEPRESSION, Probe
+from hamd.screening.labels import read_class_sheet
+from hamd.training.person_labels import person_scores
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,11 @@ class Discrimination:
     brier: float | None
 
 
-def read_labelled(folder: Path, sheet: Path | None, scale: Scale) -> tuple[list[Pair], Coverage]:
-    """Each label with the interview to be scored. Without a sheet, the records hold their own labels."""
-    interviews = read_side(folder)
-    pairs, coverage = pair_sides(read_sheet_side(sheet, scale) if sheet else interviews, interviews)
+def read_labelled(interviews: Side, sheet: Path | None, scale: Scale) -> tuple[list[Pair], Coverage]:
+    """Each label with the interview to be scored. Without a sheet, the labels are a person's scores in the records."""
+    own = {name: record.replace(assessment=person_scores(record, scale)) for name, record in interviews.records.items()}
+    labels = sheet_side(read_class_sheet(sheet, scale)) if sheet else replace(interviews, records=own)
+    pairs, coverage = pair_sides(labels, interviews)
     coverage.problems = list(dict.fromkeys(coverage.problems))
     return pairs, coverage
 
@@ -37,7 +40,7 @@ def measure_labelled(
 
     def case(pair: Pair) -> tuple[bool, float]:
         progress("Scoring the labelled interviews", next(started) / len(pairs))
-        depressed = reference_level(pair.reference, scale) >= scale.level(presence_cut_off(scale))
+        depressed = is_depressed(pair.reference.assessment, scale)
         try:
             found = probe.predict(pair.hypothesis, DEPRESSION)
         except HamdError as error:

@@ -7,7 +7,6 @@ from functools import cache
 
 from hamd.checks.cases import Case, Kind, Talk, cases_of, passes
 from hamd.checks.suite import Suite
-from hamd.models.errors import UsageError
 from hamd.models.progress import Progress, silent
 from hamd.probe import Prediction, Probe, Target
 from hamd.stages.record import Record, Role, Turn
@@ -54,8 +53,6 @@ def run_suites(probe: Probe, suites: Sequence[Suite], progress: Progress = silen
         for case in cases_of(suite)
         if (target := probe.target_of(case.symptom))
     ]
-    if not work:
-        raise UsageError(f"no case fits the model {probe.name}, which reads {', '.join(probe.languages)}")
     results = []
     for done, (language, case, target) in enumerate(work):
         progress("Checking", done / len(work))

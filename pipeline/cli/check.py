@@ -38,18 +38,23 @@ def check(
     from hamd.cli.display import ProgressLine
     from hamd.models.scales import load_scale
     from hamd.probe import load_probe
+    from hamd.screening.side import read_side_for
 
     if labels and not labelled:
         raise UsageError("--labels needs the folder of transcripts that the sheet describes")
     suites = [found for found in read_suites(suite or [SHIPPED_SUITES]) if language in (None, found.language)]
     if not suites:
         raise UsageError(f"there is no suite in the language {language!r}")
-    pairs, coverage = read_labelled(labelled, labels, load_scale(scale)) if labelled else ([], None)
-    probe = load_probe(Options(scale=scale, model=model, device=device))
+    options = Options(scale=scale, model=model, device=device)
+    interviews = read_side_for(labelled, options) if labelled else None
+    pairs, coverage = read_labelled(interviews, labels, load_scale(scale)) if interviews else ([], None)
+    probe = load_probe(options)
     for code in sorted({found.language for found in suites} - set(probe.languages)):
         complain(f"the {code!r} suite is left out: the model was not trained on that language")
     with ProgressLine() as line:
         results = run_suites(probe, suites, line.show)
+        if not results and not labelled:
+            raise UsageError(f"no case fits the model {probe.name}, which reads {', '.join(probe.languages)}")
         measured = measure_labelled(probe, load_scale(scale), pairs, coverage, line.show) if coverage else None
 
     findings = Findings(probe.name, tally(results), [r for r in results if not r.passed], measured, coverage)
@@ -62,7 +67,7 @@ def check(
 
     problems = [*coverage.problems, *coverage.unmatched_rows] if coverage else []
     if coverage and not coverage.compared:
-        problems.append(f"no interview in {labelled} has both a label and a total from the model")
+        problems.append(f"no interview in {labelled} has both a person's label and a total from the model")
     if strict and not findings.within_limits:
         problems.append("a failure rate is over its limit")
     for problem in problems:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hamd.cli.shared import EXIT_FAILED, Device, Language, Model, ScaleName, complain, printable
+from hamd.cli.shared import Device, Language, Model, Problems, ScaleName, complain, printable
 from hamd.models.extras import require_extra
 from hamd.options import Options
 
@@ -32,38 +32,34 @@ def explain(
     """Show the words and turns that move a score, and word clouds over a folder."""
     require_extra("explain", "hamd explain")
     from hamd.cli.display import ProgressLine
-    from hamd.evaluation.pairing import read_side
     from hamd.explain.folder import Explainer
     from hamd.explain.fonts import drawable
     from hamd.explain.inputs import check_output, labelled_classes
     from hamd.export.destination import Destination
     from hamd.models.scales import load_scale
     from hamd.probe import load_probe
-    from hamd.readers.labels import match_labels, read_labels
+    from hamd.readers.labels import match_labels
+    from hamd.screening.labels import read_class_sheet
+    from hamd.screening.side import read_side_for
 
     check_output(output, interviews)
     if font:
         drawable([], font)  # a bad font should fail now, not after the scoring
-    probe = load_probe(Options(language=language, patient_only=patient_only, scale=scale, model=model, device=device))
+    options = Options(language=language, patient_only=patient_only, scale=scale, model=model, device=device)
+    probe = load_probe(options)
     targets = [probe.target_named(key) for key in dict.fromkeys(item)] if item else [probe.target_of("mood")]
-    side = read_side(interviews)
-    matched = match_labels(read_labels(labels, load_scale(scale)), side.records) if labels else None
+    side = read_side_for(interviews, options)
+    matched = match_labels(read_class_sheet(labels, load_scale(scale)), side.records) if labels else None
     for row in matched.problems if matched else ():
         complain(f"{labels}: {row}")
-    problems: list[str] = []
-
-    def fail(problem: str) -> None:
-        problems.append(problem)
-        complain(problem)
-
+    problems = Problems()
     for failure in side.failures.values():
-        fail(failure)
+        problems.report(failure)
     with ProgressLine() as line, Destination(output) as destination:
-        explainer = Explainer(probe, destination, samples, font, line.show, complain, fail)
+        explainer = Explainer(probe, destination, samples, font, line.show, complain, problems.report)
         for target in filter(None, targets):
             explained = explainer.interviews(list(side.records.values()), target)
             explainer.clouds(explained, target, labelled_classes(matched, target) if matched else None)
             print(printable(f"{target.name}: {len(explained)} of {len(side.records)} interviews explained"))
     print(printable(f"{len(destination.written)} files are in {output}. They quote the interviews."))
-    if problems:
-        raise typer.Exit(EXIT_FAILED)
+    problems.exit_if_any()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hamd.cli.shared import EXIT_FAILED, Device, Language, complain, printable
+from hamd.cli.shared import Device, Language, Problems, complain, printable
 from hamd.search.request import Blend, Learner, SearchRequest
 
 if TYPE_CHECKING:
@@ -42,24 +42,17 @@ def search(
     )
     for given in (*request.inputs, *request.labelled):
         check_output(output, given)
-    problems: set[str] = set()
-
-    def fail(problem: str) -> None:
-        if problem not in problems:  # with labels, a file is read twice
-            problems.add(problem)
-            complain(problem)
-
+    problems = Problems()
     with Destination(output) as destination, ProgressLine() as line:
         for name in (RUN_FILE, TABLE_FILE):
             destination.check(name)  # now, not after an hour's search
-        ranking = run.search(request, fail, complain, line.show)
+        ranking = run.search(request, problems.report, complain, line.show)
         destination.write(RUN_FILE, run_bytes(ranking))
         destination.write(TABLE_FILE, table_bytes(ranking))
     _print_summary(ranking)
     print(printable(f"{ranking.sentences:,} sentences were ranked. {output / TABLE_FILE} quotes the best."))
     print("A high rank means that a sentence is about the symptom, not that its speaker has it.")
-    if problems:
-        raise typer.Exit(EXIT_FAILED)
+    problems.exit_if_any()
 
 
 def _print_summary(ranking: "Ranking") -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hamd.cli.shared import EXIT_FAILED, AsrModel, Device, Language, ScaleName, complain, printable
+from hamd.cli.shared import AsrModel, Device, Language, Problems, ScaleName, complain, printable
 from hamd.options import Options
 from hamd.training.request import Baseline, TrainingRequest
 
@@ -47,7 +47,7 @@ def train(
             "--tune-encoder/--freeze-encoder", help="Slow without a GPU.  [default: frozen when continuing on a CPU]"
         ),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="At most.  [default: 16]")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="At most.  [default: 16; 50 for a screening]")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="[default: 0.0005; 0.001 afresh]")] = None,
     screening: Annotated[
         bool, typer.Option("--screening", help="DATA holds a folder a participant, with one file a question.")
@@ -96,25 +96,22 @@ def train(
 
 def _train_on_interviews(request: TrainingRequest) -> None:
     from hamd.cli.display import RunDisplay
-    from hamd.training.card import CARD_PAGE, card_page
+    from hamd.training.card import card_page
     from hamd.training.reporter import Reporter
     from hamd.training.train import train as train_model
 
-    problems: list[str] = []
-
-    def leave_out(problem: str) -> None:
-        problems.append(problem)
-        complain(problem)
-
+    problems = Problems()
     with RunDisplay() as watcher:
-        card = train_model(request, Reporter(watcher, complain, leave_out))
-    print(printable(f"{card_page(card)}\nThe model is in {request.output}, with this card as {CARD_PAGE}."))
+        card = train_model(request, Reporter(watcher, complain, problems.report))
+    finish_training(request, card_page(card), problems)
+
+
+def finish_training(request: TrainingRequest, card: str, problems: Problems) -> None:
+    from hamd.training.card import CARD_PAGE
+
+    print(printable(f"{card}\nThe model is in {request.output}, with this card as {CARD_PAGE}."))
     if request.transcripts.exists():
-        print(
-            printable(
-                f"{request.transcripts} holds confidential transcripts: delete it when you have no more use for them."
-            )
-        )
+        print(printable(f"{request.transcripts} holds confidential transcripts: delete it when you have done."))
     if problems:
         complain(f"{len(problems)} inputs or rows were left out, as named above")
-        raise typer.Exit(EXIT_FAILED)
+    problems.exit_if_any()

@@ -12,7 +12,7 @@ from hamd.evaluation.measure import Measure, Unscored
 from hamd.evaluation.pairing import Pair
 from hamd.evaluation.statistics import ratio
 from hamd.evaluation.words import aligned_turns
-from hamd.stages.record import Record, Turn
+from hamd.stages.record import Record
 
 _PARTS = ("total", "missed detection", "false alarm", "confusion")  # pyannote's names
 
@@ -47,7 +47,7 @@ def diarization_measure(collar: float = 0.0) -> Measure:
 
     def case(pair: Pair) -> _Case:
         for side, record in (("reference", pair.reference), ("hypothesis", pair.hypothesis)):
-            if record.turns and not any(map(_speaker, record.turns)):
+            if record.turns and not any(turn.voice for turn in record.turns):
                 raise Unscored(f"the {side} has no speakers")
         seconds, words = _error_seconds(pair, collar), _word_speakers(pair)
         if not seconds[0] and not words:
@@ -68,16 +68,12 @@ def _pool(cases: Sequence[_Case]) -> Diarization:
     return Diarization(ratio(sum(errors), speech), missed, false_alarm, confusion, right, timed, round(speech), words)
 
 
-def _speaker(turn: Turn) -> str:
-    return str(turn.speaker or turn.role or "")
-
-
 def _annotation(record: Record) -> Annotation | None:
     annotation = Annotation()
     for track, turn in enumerate(record.turns):
         if turn.start is None or turn.end is None:
             return None
-        annotation[Segment(turn.start, turn.end), track] = _speaker(turn)
+        annotation[Segment(turn.start, turn.end), track] = turn.voice
     return annotation
 
 
@@ -95,14 +91,14 @@ def _word_speakers(pair: Pair) -> list[tuple[str, str]]:
     """Each word's speaker on both sides: by alignment, or by its time where the reference has no text."""
     said, heard = pair.reference.turns, pair.hypothesis.turns
     if pair.reference.has_text:
-        return [(_speaker(said[i]), _speaker(heard[j])) for i, j in aligned_turns(pair.reference, pair.hypothesis)]
+        return [(said[i].voice, heard[j].voice) for i, j in aligned_turns(pair.reference, pair.hypothesis)]
     starts, ends = np.array([(turn.start, turn.end) for turn in said], dtype=float).reshape(-1, 2).T
     found = []
     for turn in heard:
         for middle in ((word.start + word.end) / 2 for word in turn.words):
-            speakers = {_speaker(said[at]) for at in np.flatnonzero((starts <= middle) & (middle < ends))}
+            speakers = {said[at].voice for at in np.flatnonzero((starts <= middle) & (middle < ends))}
             if len(speakers) == 1:  # in silence or overlap, a word has no one right speaker
-                found.append((speakers.pop(), _speaker(turn)))
+                found.append((speakers.pop(), turn.voice))
     return found
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hamd.models.errors import HamdError, UsageError
-from hamd.models.scales import Scale
 from hamd.readers import find_sources, read_source
 from hamd.readers.ids import match_ids
-from hamd.readers.labels import LabelSheet, read_labels
+from hamd.readers.labels import LabelSheet
 from hamd.stages.record import Record
 
 
@@ -54,13 +53,12 @@ def read_side(path: Path, prefer_rttm: bool = False) -> Side:
     return Side(records, failures, single=not path.is_dir())
 
 
-def read_sheet_side(path: Path, scale: Scale) -> Side:
-    sheet = read_labels(path, scale)
+def sheet_side(sheet: LabelSheet) -> Side:
     records = {label.id: Record(id=label.id, turns=(), assessment=label.assessment) for label in sheet.labels}
     failures: dict[str, str] = {}
     for problem in sheet.problems:
         name = problem.id if problem.id and problem.id not in failures else f"row {problem.row}"
-        failures[name] = f"{path}: {problem}"
+        failures[name] = f"{sheet.path}: {problem}"
     return Side(records, failures, sheet=sheet)
 
 

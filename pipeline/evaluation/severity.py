@@ -10,8 +10,8 @@ from hamd.evaluation.measure import Measure, Unscored
 from hamd.evaluation.pairing import Pair
 from hamd.evaluation.statistics import confusion_matrix, macro_f1, micro_f1
 from hamd.models.scales import HAMD17, PHQ8, Scale
-from hamd.readers.labels import items_give_total
-from hamd.stages.record import Assessment, Record
+from hamd.readers.labels import labelled_total
+from hamd.stages.record import Assessment
 
 SYMPTOM_PRESENT = 1.5
 # The two-way tasks, each by the lowest band that is positive.
@@ -105,12 +105,11 @@ def severity_measure(scale: Scale) -> Measure:
     return Measure(case, lambda cases: _severity(_stacked(cases, scale), scale), lambda cases: _detail(cases, scale))
 
 
-def reference_level(record: Record, scale: Scale) -> int:
-    """The index of a labelled record's band."""
-    level = _row(record.assessment, scale, "reference")[_LEVEL]
+def is_depressed(label: Assessment | None, scale: Scale) -> bool:
+    level = _row(label, scale, "reference")[_LEVEL]
     if level is None:
         raise Unscored("the reference has no total or severity")
-    return int(level)
+    return level >= scale.level(presence_cut_off(scale))
 
 
 def _row(found: Assessment | None, scale: Scale, side: str) -> list[float | None]:
@@ -119,9 +118,7 @@ def _row(found: Assessment | None, scale: Scale, side: str) -> list[float | None
     if found.scale != scale.key:
         raise Unscored(f"the {side} is on the scale {found.scale}, not {scale.key}")
     scores = {entry.item: entry.final_score for entry in found.items if entry.final_score is not None}
-    total = found.total
-    if total is None and not found.reason and items_give_total(set(scores), scale):
-        total = sum(scores.values())
+    total = labelled_total(found, scale)
     bands = [band.key for band in scale.bands]
     severity = (found.severity or "").strip().lower() or (None if total is None else scale.severity(total))
     if severity and severity not in bands:

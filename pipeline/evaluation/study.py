@@ -1,17 +1,19 @@
 """From two paths to an evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hamd.evaluation.measure import Evaluation, Measure, evaluate_pairs
-from hamd.evaluation.pairing import Coverage, Pair, Side, pair_sides, read_sheet_side, read_side
+from hamd.evaluation.pairing import Coverage, Pair, Side, pair_sides, read_side, sheet_side
 from hamd.evaluation.request import Request, What
 from hamd.models.errors import HamdError, UsageError
-from hamd.models.scales import HAMD17, Scale, load_scale
+from hamd.models.scales import HAMD17, PHQ8, Scale, load_scale
 from hamd.readers.ids import match_ids
 from hamd.readers.label_columns import id_column, names_any_labels
+from hamd.readers.labels import read_labels
 from hamd.readers.tables import TABLE_SUFFIXES, column_key, find_column, read_table
+from hamd.training.sheets import measured_split_sheet
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Outcome:
 
 
 def evaluate(request: Request) -> Outcome:
+    if request.what is What.SEVERITY and (split := measured_split_sheet(request.reference)):
+        request = replace(request, reference=split, scale=request.scale or PHQ8.key)
     paths = request.reference, request.hypothesis
     for path in (*paths, request.labels):
         if path and not path.exists():
@@ -42,7 +46,7 @@ def read_sides(
     """Those of the `paths` that are `sheets` are read on the scale given, else on that of the records."""
     sides = {path: read_side(path, prefer_rttm) for path in paths if path not in sheets}
     scale = load_scale(scale_key) if scale_key else _scale_of(list(sides.values()))
-    return sides | {path: read_sheet_side(path, scale) for path in sheets}, scale
+    return sides | {path: sheet_side(read_labels(path, scale)) for path in sheets}, scale
 
 
 def _scale_of(sides: list[Side]) -> Scale:

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from hamd.evaluation.severity import is_depressed
 from hamd.models.errors import UsageError
+from hamd.models.scales import load_scale
 from hamd.probe import Target
 from hamd.readers.labels import MatchedLabels
 from hamd.readers.sources import BOOKKEEPING
@@ -18,7 +20,10 @@ def check_output(output: Path, given: Path) -> None:
 
 
 def labelled_classes(matched: MatchedLabels, target: Target) -> dict[str, bool]:
-    """Whether the raters found the symptom, by interview."""
+    """Whether the raters found the symptom, by interview. A screening's outputs are all about depression itself."""
+    if not target.key.isdigit():
+        found = {name: label.assessment for name, label in matched.labels.items() if label.assessment.severity}
+        return {name: is_depressed(label, load_scale(label.scale)) for name, label in found.items()}
     return {
         name: entry.final_score + 0.5 >= target.present_from
         for name, label in matched.labels.items()

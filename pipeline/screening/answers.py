@@ -10,7 +10,7 @@ from pathlib import Path
 from hamd.interview import Pipeline
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.languages import join_text
-from hamd.readers.sources import AUDIO_SUFFIXES
+from hamd.readers.suffixes import AUDIO_SUFFIXES
 from hamd.readers.text import read_text
 from hamd.readers.transcripts import read_transcript
 from hamd.screening.text import language_of

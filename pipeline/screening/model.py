@@ -12,6 +12,7 @@ from torch import nn
 
 from hamd.models.atomic import write_atomically
 from hamd.models.errors import UsageError
+from hamd.models.languages import normalise
 from hamd.models.text.config import CONFIG_FILE, WEIGHTS_FILE, model_name
 from hamd.models.text.screening import AnswerClassifier, Stem
 from hamd.models.text.screening_config import ScreeningConfig, read_screening_config
@@ -55,7 +56,7 @@ class Screener:
         return self.classifiers[question].probabilities([self.stem(prepared(answer))])[0]
 
     def screen(self, answers: Mapping[int, str], language: str | None) -> Screening:
-        given = [number for number in self.classifiers if prepared(answers.get(number, ""))]
+        given = [number for number in self.classifiers if normalise(answers.get(number, ""))]
         if not given:
             return Screening(reason=f"there is no answer to any of {named(self.classifiers)}")
         if language not in self.config.languages:

@@ -40,9 +40,8 @@ class ScreeningProbe:
             raise NoAnswer(f"the model was not trained on the language {language}")
         saliency: dict[int, float] = {}
         for question, turns in self._answers(record, target).items():
-            if words := prepared(_text(record, turns)):
-                length = self._screener.classifiers[question].saliency(self._screener.stem(words))
-                saliency |= {turn: saliency.get(turn, 0.0) + length / len(turns) for turn in turns}
+            length = self._screener.classifiers[question].saliency(self._screener.stem(prepared(_text(record, turns))))
+            saliency |= {turn: saliency.get(turn, 0.0) + length / len(turns) for turn in turns}
         if not saliency:
             raise NoAnswer("it was not answered")
         return Reading(record.replace(language=language), saliency)
@@ -52,7 +51,7 @@ class ScreeningProbe:
         questions = [n for n in self._screener.classifiers if target == DEPRESSION or target.key == named([n])]
         said = {at: question_of(turn) for at, turn in enumerate(record.turns) if turn.role is not Role.CLINICIAN}
         answers = {n: [at for at, asked in said.items() if asked in (n, None)] for n in questions}
-        return {question: turns for question, turns in answers.items() if turns}
+        return {question: turns for question, turns in answers.items() if prepared(_text(record, turns))}
 
 
 def _text(record: Record, turns: list[int]) -> str:

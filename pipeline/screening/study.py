@@ -6,6 +6,7 @@ import numpy as np
 
 from hamd.interview import Pipeline
 from hamd.models.errors import HamdError, UsageError
+from hamd.models.languages import UNKNOWN_LANGUAGE
 from hamd.models.scales import load_scale
 from hamd.screening.answers import AnswerReader, answers_of, find_participants
 from hamd.screening.labels import read_classes
@@ -51,4 +52,6 @@ def read_study(request: TrainingRequest, reporter: Reporter) -> Study:
         languages.add(record.language or "")
     if not members:
         raise HamdError(f"no participant in {request.data} has both answers and a label in {request.labels[0]}")
-    return Study(members, answers, tuple(sorted(languages)))
+    if not (known := languages - {UNKNOWN_LANGUAGE}):
+        raise UsageError(f"the language of the answers in {request.data} is not recognised: name it with --language")
+    return Study(members, answers, tuple(sorted(known)))

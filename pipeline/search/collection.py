@@ -8,8 +8,9 @@ from pathlib import Path
 from hamd.models.errors import HamdError, UsageError
 from hamd.models.progress import Progress, silent
 from hamd.readers.prefixed import read_plain_text
-from hamd.readers.sources import AUDIO_SUFFIXES, Source, find_sources, read_source
-from hamd.readers.speakers import is_speaker_name
+from hamd.readers.sources import Source, find_sources, read_source
+from hamd.readers.speakers import names_two_speakers
+from hamd.readers.suffixes import AUDIO_SUFFIXES
 from hamd.readers.tables import parse_table
 from hamd.readers.text import read_text
 from hamd.readers.transcripts import TRANSCRIPT_SUFFIXES
@@ -104,7 +105,7 @@ def _is_transcript(opening: str) -> bool:
             return True
     turns = read_plain_text(opening).turns
     named = [turn.speaker for turn in turns if turn.speaker]
-    return any(map(is_speaker_name, named)) or (len(set(named)) > 1 and len(named) > opening.count("\n") / 4)
+    return names_two_speakers(turns) or (len(set(named)) > 1 and len(named) > opening.count("\n") / 4)
 
 
 def _patient_sentences(source: Source) -> Iterator[Sentence]:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hamd.evaluation.severity import presence_cut_off
 from hamd.models.scales import PHQ8
 from hamd.models.text.dialogue import Dialogue
 from hamd.models.text.model import TextModel
@@ -18,7 +19,7 @@ from hamd.training.examples import Example
 from hamd.training.fit import Objective
 from hamd.training.request import Baseline
 
-_CUT_OFF = 10
+_CUT_OFF = presence_cut_off(PHQ8)
 # The lowest total of each class; the regression has no classes.
 _CLASSES = {Baseline.BINARY: [0, _CUT_OFF], Baseline.LEVELS: [band.lowest for band in PHQ8.bands], Baseline.TOTAL: []}
 

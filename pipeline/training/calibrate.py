@@ -33,14 +33,20 @@ def calibrated_config(model: TextModel, validation: Sequence[Example]) -> ModelC
     if len(with_items) >= _FEWEST_INTERVIEWS:
         factor = min(np.geomspace(0.4, 4, 41).tolist(), key=lambda factor: _surprise(with_items, factor))
         changes["temperature"] = round(model.config.temperature * factor, 3)
+    with_totals = [(example, rating) for example, rating in with_items if _has_whole_total(example)]
+    if len(with_totals) >= _FEWEST_INTERVIEWS:
         tails = np.arange(0.005, 0.3, 0.005).round(3).tolist()
-        enough = [tail for tail in tails if _coverage(with_items, factor, tail) >= RANGE_COVERAGE]
+        enough = [tail for tail in tails if _coverage(with_totals, factor, tail) >= RANGE_COVERAGE]
         changes["range_tail"] = max(enough, default=tails[0])
     right = {fusion: float(_right_levels(rated, factor, fusion)) for fusion in (Fusion.WEIGHTED, *Fusion)}
     # The scene fusion only repeats `severity` and never shows a borderline case, so it must win by more than chance.
     right[Fusion.SCENE] -= np.sqrt(len(rated)) / 2
     changes["fusion"] = max(right, key=right.__getitem__)
     return model.config.model_copy(update=changes)
+
+
+def _has_whole_total(example: Example) -> bool:
+    return not HAMD17.coverage_gap({item for item, score in example.scores.items() if score is not None})
 
 
 def _softened(probabilities: Sequence[float], factor: float) -> list[float]:

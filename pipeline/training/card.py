@@ -16,6 +16,9 @@ _HEADINGS = {
     "total_icc": "total ICC",
     "total_bias": "total bias",
     "item_mae": "item MAE",
+    "total_macro_mae": "macro-MAE",
+    "total_rrmse": "RRMSE",
+    "symptom_f1": "symptom F1",
 }
 
 

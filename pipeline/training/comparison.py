@@ -1,6 +1,6 @@
 """Held-out figures of several models on the same interviews, and whether the new one is better."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from enum import StrEnum
@@ -29,6 +29,10 @@ class Figures:
     total_icc: float | None = None
     total_bias: float | None = None
     item_mae: float | None = None
+    # The PHQ-8 literature's figures, for that scale only.
+    total_macro_mae: float | None = None
+    total_rrmse: float | None = None
+    symptom_f1: float | None = None  # the mean of the symptoms' macro-F1s, present against absent
 
 
 @dataclass(frozen=True)
@@ -125,9 +129,11 @@ def _error(label: Assessment, result: Assessment, criterion: Criterion) -> float
     return mean(errors) if errors else None
 
 
-def _figures(severity: Severity, items: Iterable[ItemAgreement]) -> Figures:
+def _figures(severity: Severity, items: Sequence[ItemAgreement]) -> Figures:
     known = [(item.mae * item.count, item.count) for item in items if item.mae is not None]
     cutoff, total = severity.tasks.get("cutoff_10"), severity.total
     item_mae = ratio(sum(error for error, _ in known), sum(count for _, count in known))
     levels = severity.micro_f1, severity.macro_f1, cutoff.macro_f1 if cutoff else None
-    return Figures(*levels, total.mae, total.icc, total.bias, item_mae)
+    f1s = [item.macro_f1 for item in items if item.macro_f1 is not None]
+    of_phq8 = (total.macro_mae, total.rrmse, ratio(sum(f1s), len(f1s))) if cutoff else ()
+    return Figures(*levels, total.mae, total.icc, total.bias, item_mae, *of_phq8)

@@ -1,7 +1,7 @@
 """Tells a person's labels from a model's output, which training must never learn from."""
 
 from hamd.models.scales import Scale
-from hamd.readers.labels import items_give_total
+from hamd.readers.labels import labelled_total
 from hamd.stages.record import Assessment, ItemScore, Record
 
 
@@ -21,13 +21,11 @@ def person_scores(record: Record, scale: Scale) -> Assessment | None:
 def as_labels(found: Assessment, scale: Scale) -> Assessment | None:
     """With the total and level that follow from it, and without blank items, which are unknown. None if it is empty."""
     items = tuple(entry for entry in found.items if entry.score is not None or entry.review)
-    scores = {entry.item: entry.final_score for entry in items if entry.final_score is not None}
-    total = found.total
-    if total is None and not found.reason and items_give_total(set(scores), scale):
-        total = sum(scores.values())
+    total = labelled_total(found, scale)
     severity = (found.severity or "").strip().lower() if total is None else scale.severity(total)
     known = severity in (band.key for band in scale.bands)
-    return found.replace(items=items, total=total, severity=severity if known else None) if scores or known else None
+    scored = any(entry.final_score is not None for entry in items)
+    return found.replace(items=items, total=total, severity=severity if known else None) if scored or known else None
 
 
 def has_person_scenes(record: Record) -> bool:

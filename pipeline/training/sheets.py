@@ -35,6 +35,12 @@ def find_split_sheets(data: Path, scale: Scale) -> list[Path]:
     return found if scale is PHQ8 else []
 
 
+def measured_split_sheet(data: Path) -> Path | None:
+    """Of a DAIC-WOZ folder's sheets, the one that training measures on."""
+    sheets = {_part_of(path): path for path in find_split_sheets(data, PHQ8)}
+    return sheets.get(Part.HELD_OUT) or sheets.get(Part.VALIDATION)
+
+
 def read_rows(sheets: Sequence[Path], ids: Sequence[str], scale: Scale, reporter: Reporter) -> dict[str, SheetRow]:
     """By interview id."""
     rows: dict[str, SheetRow] = {}

@@ -49,7 +49,7 @@ class Trainer:
     def train(self, split: Split, seed: int, activity: str) -> TextModel:
         """Unless it starts afresh, the result is the starting model's object, and holds until the next call."""
         model, recipe = self._fresh_model(seed), self._recipe
-        if recipe.scale is PHQ8 and not recipe.any_items:
+        if recipe.scale is PHQ8 and not recipe.mostly_items:
             self._fit(model, self._totals(), split, seed, activity, direct_objective(Baseline.TOTAL))
         else:
             self._fit(model, self._examples, split, seed, activity, joint_loss)
