@@ -38,7 +38,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	tree=$$(mktemp -d) && trap 'rm -r $$tree' EXIT && cp -r pipeline $$tree/hamd && cp -r stages models $$tree/hamd && \
 	cd $$tree && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p hamd && \
-	$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
+	$(BIN)/lint-imports --no-cache $(CURDIR)/pyproject.toml
 
 # A few minutes on a GPU. On two cores the first round takes most of a day.
 weights: setup

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-import torch
 
 from hamd.models.speech.engine import LONGEST_TEXT, Alignment, Decoded, Encoded
 
@@ -18,11 +17,11 @@ _MEL_FRAMES_A_STATE = 2  # CTranslate2 counts in these
 class CpuEngine:
     batch_size = 8
 
-    def __init__(self, converted: Path) -> None:
+    def __init__(self, converted: Path, threads: int) -> None:
         self._folder = converted
         # Each graph is named for the last block that it holds; the stem is block 0.
         self._parts = {int(path.stem.removeprefix("encoder-")): path for path in converted.glob("encoder-*.onnx")}
-        self._threads = torch.get_num_threads()
+        self._threads = threads
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
 
     def _run(self, last_block: int, hidden: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from tokenizers import Tokenizer
 
 from hamd.models.device import choose_device
@@ -32,7 +33,7 @@ class Whisper:
         if (chosen := choose_device(device)).type == "cuda":
             self.engine = TorchEngine(checkpoint, chosen)
         else:
-            self.engine = CpuEngine(converted_folder(checkpoint, progress))
+            self.engine = CpuEngine(converted_folder(checkpoint, progress), torch.get_num_threads())
 
     def task(self, language: str) -> list[int]:
         """The tokens that ask for a transcription, never a translation."""
