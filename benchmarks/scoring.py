@@ -67,6 +67,9 @@ def figures(pairs: Sequence[Pair]) -> dict[str, str]:
     suicidal, flagged = truth[:, 2] >= 1, np.array([bool(out.assessment.suicide_flag) for _, out in pairs])
     return shown | {
         "no total": str(sum(out.assessment.total is None for _, out in pairs)),
+        "of which the reference has one": str(
+            sum(out.assessment.total is None and ref.assessment.severity is not None for ref, out in pairs)
+        ),
         "item 3 >= 1, flagged": f"{flagged[suicidal].sum()}/{suicidal.sum()}",
         "others, flagged": f"{flagged[~suicidal].sum()}/{(~suicidal).sum()}",
     }
@@ -142,6 +145,7 @@ def main() -> None:
     report("test batches", pipeline, [record_from_example(example) for example in interviews], medians)
     report_suicide(pipeline, [example for example in tests if not example.whole])
     report_phq8("free conversation", pipeline, [example for example in tests if "F" in example.group])
+    report_phq8("HAMD-17 interviews", pipeline, interviews)
 
 
 if __name__ == "__main__":

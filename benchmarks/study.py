@@ -19,7 +19,7 @@ from hamd.training.corpus import read_corpus_file
 from hamd.training.examples import Example
 
 CORPUS = Path(__file__).parents[1] / "corpus" / "interviews"
-BATCHES = ("en10", "zh10", "en13", "zh13", "en14", "zh14")
+BATCHES = ("en13", "zh13", "en15", "zh15", "en20", "zh20")  # the shipped model was not trained on them
 TRANSCRIPTS = 100
 OVERRATED_ITEMS = (1, 2, 7, 10, 11, 15)  # each by one point, up to its maximum
 NOT_ASSESSED = 9

@@ -53,12 +53,8 @@ class Planner:
         target = self._output.record_path(source.id)
         version = self._output.version(source.id)
         in_place = any(path.resolve() == target.resolve() for path in source.transcripts)
-        files = [path for path in source.files if path.resolve() != target.resolve()]
-        if source.recordings and not self._read_transcript:
-            files = [*source.recordings, *source.speaker_turns]
         before = self._output.provenance(source.id) if version else None
-        if before and self._stage is Stage.ACOUSTICS and set(before.files) <= set(_names(files)):
-            files = list(map(Path, before.files))  # it measures the turns that are there, whatever they came from
+        files = self._inputs(source, before)
         adds = self._stage is not Stage.RUN and (not source.transcripts or self._stage is Stage.ACOUSTICS)
         now = self._provenance(files, before, goes_on=adds or not files)
         task = Task(source, self._stage, self._read_transcript, None, version, now)
@@ -90,6 +86,16 @@ class Planner:
         if (edited and now) or (drops_recognition and not reads_target):
             self._output.keep_copy(source.id)
         return replace(task, earlier=target) if goes_on else task
+
+    def _inputs(self, source: Source, before: Provenance | None) -> list[Path]:
+        """The files that the result rests on, besides its own record."""
+        if source.recordings and not self._read_transcript:
+            return [*source.recordings, *source.speaker_turns]
+        target = self._output.record_path(source.id).resolve()
+        files = [path for path in source.files if path.resolve() != target]
+        if before and self._stage is Stage.ACOUSTICS and set(before.files) <= set(_names(files)):
+            return list(map(Path, before.files))  # it measures the turns that are there, whatever they came from
+        return files
 
     def _existing(self, name: str, in_place: bool) -> Record:
         target = self._output.record_path(name)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +17,35 @@ from hamd.training.examples import Example
 from hamd.training.fit import Step, fit
 from hamd.training.options import TrainingOptions
 
-VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20"}  # they calibrate
-TEST_BATCHES = {"en13", "zh13", "en15", "zh15", "enF9", "zhF9", "enS9", "zhS9"}  # never trained on
-# The harder batches, in either language, which the second round trains on.
-LATER_BATCHES = {"17", "18", "19", "21", "22", "23", "24", "25", "F1", "B1", "C1", "O1", "P1", "P2", "S2", "S3"}
-# The third round's: suicidal talk, ordinary visits, and whole interviews so that the rest is not forgotten.
-SUICIDE_BATCHES = {"S1", "S2", "S3", "OSCE", "22"}
+VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20", "enS9", "zhS9"}  # they calibrate
+TEST_BATCHES = {"en13", "zh13", "en15", "zh15", "enF9", "zhF9", "enS8", "zhS8"}  # never trained on
 
 CONFIG = ModelConfig(
     languages=("en", "zh"),
     scales=(HAMD17.key, PHQ8.key),
     trained_on="fictional, model-labelled interviews; it is not clinically validated",
+    suicide_threshold=0.3,  # the highest tenth at which the validation excerpts' recall passes 95% in both languages
 )
 OPTIONS = TrainingOptions(epochs=8, patience=8, batch_size=6, encoder_learning_rate=1e-3)
-FURTHER_OPTIONS = TrainingOptions(batch_size=1, learning_rate=3e-4, encoder_learning_rate=4e-4, recombined_share=0)
-_FROZEN_BLOCKS = 6  # in the further rounds, which then take 20 minutes on two cores
+
+
+@dataclass(frozen=True)
+class Round:
+    """Further training that two cores can afford: some batches, named without their language, and the upper blocks."""
+
+    batches: set[str]
+    epochs: int
+    frozen_blocks: int = 6
+    encoder_learning_rate: float = 4e-4
+
+
+_HARD = {"17", "18", "19", "21", "22", "23", "24", "25", "F1", "B1", "C1", "O1", "P1", "P2", "S2", "S3"}
+_CONTRASTS = {"26", "27", "28", "H1", "H2", "S4", "W1", "W2"}
+ROUNDS = (
+    Round(_HARD, epochs=1),
+    Round({"S1", "S2", "S3", "OSCE", "22"}, epochs=2),
+    Round(_HARD | _CONTRASTS | {"S1", "OSCE", "MDD", "01", "09"}, 2, frozen_blocks=4, encoder_learning_rate=6e-4),
+)
 
 
 def training_part(corpus: Sequence[Example]) -> list[Example]:
@@ -52,22 +66,31 @@ def train_on_corpus(
     return model
 
 
-def further_round(model: TextModel, corpus: Sequence[Example], batches: set[str], epochs: int) -> None:
+def train_further(model: TextModel, corpus: Sequence[Example], plan: Round) -> None:
     encoder: Any = model.encoder
-    lower = (encoder.voices, encoder.items, encoder.bert.embeddings, encoder.bert.encoder.layer[:_FROZEN_BLOCKS])
+    for parameter in map(model.get_parameter, model.own_weights()):
+        parameter.requires_grad_(True)
+    lower = (encoder.voices, encoder.items, encoder.bert.embeddings, encoder.bert.encoder.layer[: plan.frozen_blocks])
     for module in lower:
         module.requires_grad_(False)
     for module in encoder.bert.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0.0  # so few epochs cannot overfit, and on a CPU dropout costs as much as the matrices
-    chosen = [example for example in training_part(corpus) if example.group[2:] in batches]
-    fit(model, chosen, [], replace(FURTHER_OPTIONS, epochs=epochs), on_step=_report)
+    options = TrainingOptions(
+        epochs=plan.epochs,
+        batch_size=1,
+        learning_rate=3e-4,
+        encoder_learning_rate=plan.encoder_learning_rate,
+        recombined_share=0,
+    )
+    chosen = [example for example in training_part(corpus) if example.group[2:] in plan.batches]
+    fit(model, chosen, [], options, on_step=_report)
 
 
 def rebuild(corpus: Sequence[Example]) -> TextModel:
-    model = train_on_corpus([example for example in corpus if example.group[2:] not in LATER_BATCHES])
-    further_round(model, corpus, LATER_BATCHES, epochs=1)
-    further_round(model, corpus, SUICIDE_BATCHES, epochs=2)
+    model = train_on_corpus([example for example in corpus if example.group[2:] not in _HARD | _CONTRASTS])
+    for plan in ROUNDS:
+        train_further(model, corpus, plan)
     model.config = calibrated_config(model, validation_part(corpus))
     return model
 
