@@ -40,6 +40,6 @@ lint: setup
 	cd $$tree && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir $(CURDIR)/.mypy_cache -p hamd && \
 	$(BIN)/lint-imports --no-cache $(CURDIR)/pyproject.toml
 
-# A few minutes on a GPU. On two cores the first round takes most of a day.
+# A few minutes on a GPU. On two cores it takes most of a day.
 weights: setup
 	$(BIN)/python -m hamd.training.shipped corpus models/data/shipped

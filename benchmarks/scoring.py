@@ -58,7 +58,8 @@ def figures(pairs: Sequence[Pair]) -> dict[str, str]:
     held = (ranges[:, 0] <= np.nansum(truth, axis=1)) & (np.nansum(truth, axis=1) <= ranges[:, 1])
 
     def measure(rows: np.ndarray) -> dict[str, float | None]:
-        others = {"scenes": right[rows].sum() / turns[rows].sum(), "in range": held[rows].mean()}
+        in_range = held[rows].sum() / np.isfinite(ranges[rows, 0]).sum()  # of those that were given a range
+        others = {"scenes": right[rows].sum() / turns[rows].sum(), "in range": in_range}
         return agreement(truth[rows], given[rows]) | others
 
     intervals = bootstrap_intervals(measure, range(len(pairs)))

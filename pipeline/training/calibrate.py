@@ -13,6 +13,7 @@ from hamd.models.text.rater import Rater, Rating
 from hamd.training.examples import Example
 
 RANGE_COVERAGE = 0.93  # the narrowest range that passes here holds about 90% of other interviews
+_LARGEST_TAIL = 0.05  # a few lucky interviews must not make it narrower than the model's own 90%
 _FEWEST_INTERVIEWS = 10  # fewer would replace good settings with noise
 
 _Rated = list[tuple[Example, Rating]]
@@ -35,7 +36,7 @@ def calibrated_config(model: TextModel, validation: Sequence[Example]) -> ModelC
         changes["temperature"] = round(model.config.temperature * factor, 3)
     with_totals = [(example, rating) for example, rating in with_items if _has_whole_total(example)]
     if len(with_totals) >= _FEWEST_INTERVIEWS:
-        tails = np.arange(0.005, 0.3, 0.005).round(3).tolist()
+        tails = np.linspace(0.005, _LARGEST_TAIL, 10).round(3).tolist()
         enough = [tail for tail in tails if _coverage(with_totals, factor, tail) >= RANGE_COVERAGE]
         changes["range_tail"] = max(enough, default=tails[0])
     right = {fusion: float(_right_levels(rated, factor, fusion)) for fusion in (Fusion.WEIGHTED, *Fusion)}
