@@ -103,6 +103,11 @@ class Assessment(_Part):
     suicide_evidence: tuple[int, ...] = ()
 
     @property
+    def final_scores(self) -> dict[int, float]:
+        """By item, of those that have one."""
+        return {entry.item: entry.final_score for entry in self.items if entry.final_score is not None}
+
+    @property
     def borderline(self) -> bool:
         return self.fused_severity not in (None, self.severity)
 

@@ -26,11 +26,15 @@ class Discrimination:
 
 def read_labelled(interviews: Side, sheet: Path | None, scale: Scale) -> tuple[list[Pair], Coverage]:
     """Each label with the interview to be scored. Without a sheet, the labels are a person's scores in the records."""
-    own = {name: record.replace(assessment=person_scores(record, scale)) for name, record in interviews.records.items()}
-    labels = sheet_side(read_class_sheet(sheet, scale)) if sheet else replace(interviews, records=own)
+    labels = sheet_side(read_class_sheet(sheet, scale)) if sheet else _with_persons_scores(interviews, scale)
     pairs, coverage = pair_sides(labels, interviews)
     coverage.problems = list(dict.fromkeys(coverage.problems))
     return pairs, coverage
+
+
+def _with_persons_scores(side: Side, scale: Scale) -> Side:
+    records = {name: record.replace(assessment=person_scores(record, scale)) for name, record in side.records.items()}
+    return replace(side, records=records)
 
 
 def measure_labelled(

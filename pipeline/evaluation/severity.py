@@ -117,7 +117,7 @@ def _row(found: Assessment | None, scale: Scale, side: str) -> list[float | None
         raise Unscored(f"the {side} has no assessment")
     if found.scale != scale.key:
         raise Unscored(f"the {side} is on the scale {found.scale}, not {scale.key}")
-    scores = {entry.item: entry.final_score for entry in found.items if entry.final_score is not None}
+    scores = found.final_scores
     total = labelled_total(found, scale)
     bands = [band.key for band in scale.bands]
     severity = (found.severity or "").strip().lower() or (None if total is None else scale.severity(total))

@@ -140,7 +140,7 @@ def _total(row: Row, columns: LabelColumns, scores: dict[int, float], scale: Sca
 
 def labelled_total(found: Assessment, scale: Scale) -> float | None:
     """The total as given, else the sum of the items where nothing speaks against adding them."""
-    scores = {entry.item: entry.final_score for entry in found.items if entry.final_score is not None}
+    scores = found.final_scores
     addable = found.total is None and not found.reason and items_give_total(set(scores), scale)
     return sum(scores.values()) if addable else found.total
 

@@ -56,7 +56,7 @@ def summarise(record: Record) -> Summary:
         borderline=found.borderline,
         suicide_flag=found.suicide_flag,
         reason=found.reason,
-        scores={entry.item: entry.final_score for entry in found.items if entry.final_score is not None},
+        scores=found.final_scores,
         reviewed=tuple(entry.item for entry in found.items if entry.review),
         needs_clinician=tuple(entry.item for entry in found.items if entry.needs_clinician and not entry.review),
         corrected=record.has_corrections,

@@ -24,8 +24,9 @@ def as_labels(found: Assessment, scale: Scale) -> Assessment | None:
     total = labelled_total(found, scale)
     severity = (found.severity or "").strip().lower() if total is None else scale.severity(total)
     known = severity in (band.key for band in scale.bands)
-    scored = any(entry.final_score is not None for entry in items)
-    return found.replace(items=items, total=total, severity=severity if known else None) if scored or known else None
+    if not (found.final_scores or known):
+        return None
+    return found.replace(items=items, total=total, severity=severity if known else None)
 
 
 def has_person_scenes(record: Record) -> bool:
