@@ -2,9 +2,11 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hamd.models.asr.whisper.pruning import prune_feed_forward
 from hamd.models.asr.whisper.torch_engine import monotonic_starts
 from hamd.models.asr.whisper.words import before_loop, in_simplified, without_credits
 from hamd.models.audio.reading import Audio
@@ -29,6 +31,23 @@ def test_windows_hold_all_the_speech_once(lengths):
         assert 0 < len(window.frames) <= WINDOW_FRAMES
         assert len(window.frames) % CELL_FRAMES == 0
         assert len(window.read(SPEECH)) == len(window.frames) * FRAME_SAMPLES
+
+
+def test_a_window_ends_at_its_last_pause_however_short():
+    spans = [Span(0, 1320), Span(1400, 1520), Span(1524, 3000)]
+    assert pack_windows(spans, SPEECH.levels)[0].frames[-1] == 1519
+
+
+@torch.no_grad()
+def test_pruning_takes_the_units_that_never_fire_and_no_others():
+    torch.manual_seed(0)
+    up, down, inputs = torch.nn.Linear(16, 512), torch.nn.Linear(512, 16), torch.randn(200, 16)
+    up.bias[::2] = -9
+    outputs = down(torch.nn.functional.gelu(up(inputs)))
+    small_up, small_down = prune_feed_forward(up, down, inputs, outputs)
+    assert sorted(small_up.bias.tolist()) == sorted(up.bias[1::2].tolist())
+    units = torch.nn.functional.gelu(torch.nn.functional.linear(inputs, *small_up))
+    assert torch.allclose(torch.nn.functional.linear(units, *small_down), outputs, atol=1e-4)
 
 
 @given(st.integers(0, 999), st.integers(1, 5), st.integers(1, 3))

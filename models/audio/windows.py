@@ -36,16 +36,17 @@ def pack_windows(spans: list[Span], levels: np.ndarray) -> list[Window]:
     if not spans:
         return []
     speech = np.concatenate([np.arange(*span) for span in spans])
-    # The best place to cut is the longest pause, or else the quietest moment.
-    pause_before = np.minimum(np.diff(speech, prepend=speech[0]) - 1, frames(0.5))
+    # A window costs Whisper the same however full it is, so it ends at its last pause, or else at a quiet moment.
+    after_pause = np.diff(speech, prepend=speech[0]) > 1
     loudness = uniform_filter1d(levels[speech], frames(0.16))
     windows, first = [], 0
     while first < len(speech):
         last = first + _FULL
         if last < len(speech):
             choices = slice(last - _CUT_RANGE, last)
-            fitness = pause_before[choices] - loudness[choices] / loudness[choices].max(initial=1e-9)
-            last = choices.start + int(np.argmax(fitness + np.linspace(0, 0.1, _CUT_RANGE)))
+            fitness = np.linspace(0, 0.1, _CUT_RANGE) - loudness[choices] / loudness[choices].max(initial=1e-9)
+            pauses = np.flatnonzero(after_pause[choices])
+            last = choices.start + int(pauses[-1] if len(pauses) else fitness.argmax())
             last -= last % CELL_FRAMES
         windows.append(Window(speech[first:last]))
         first = last

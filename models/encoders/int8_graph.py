@@ -65,6 +65,9 @@ class Int8Graph:
             bias = bias + layer.weight @ shift
         return self._op("DynamicQuantizeMatMul", source, quantised.T, step * gain, "", bias * gain, domain=CONTRIB)
 
+    def _reshape(self, source: str, *shape: int) -> str:
+        return self._op("Reshape", source, torch.tensor(shape))
+
     def _op(self, kind: str, *inputs: str | Tensor, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = f"{kind}{len(self._nodes)}"

@@ -1,6 +1,7 @@
 """Runs int8 graphs in ONNX Runtime."""
 
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,9 @@ class Int8Encoder:
 
     def __init__(self, folder: Path, threads: int) -> None:
         paths = sorted(folder.glob("encoder-*.onnx"), key=lambda path: int(path.stem.removeprefix("encoder-")))
-        self._parts = [open_session(path, threads) for path in paths]
+        _share_one_arena()  # before the threads race to
+        with ThreadPoolExecutor(threads) as pool:
+            self._parts = list(pool.map(partial(open_session, threads=threads), paths))
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         for part in self._parts:

@@ -1,5 +1,7 @@
 """The `hamd` command. Each module here holds thin commands, which import the work only when they run."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from typing import Annotated
@@ -10,6 +12,8 @@ from hamd.cli import check, download, evaluate, explain, export, network, review
 from hamd.cli.shared import EXIT_FAILED, EXIT_USAGE, complain
 from hamd.models.support.errors import HamdError, UsageError, is_out_of_gpu_memory
 from hamd.models.support.version import VERSION
+
+_OBJECTS_A_COLLECTION = 50_000
 
 # Typer's own tracebacks can print local variables, which here hold transcripts.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -40,6 +44,9 @@ def _hamd(
 
 
 def main() -> None:
+    # Torch and transformers make a million objects that last, and searching them for cycles took two seconds.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # redirected on Windows, it has a code page that may lack Chinese
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -95,8 +95,5 @@ class ConformerGraph(Int8Graph):
         rows = self._op("Reshape", flat, self._op("Concat", torch.tensor([0, 0]), length, torch.tensor([-1]), axis=0))
         return self._slice(rows, torch.tensor([0]), length)
 
-    def _reshape(self, source: str, *shape: int) -> str:
-        return self._op("Reshape", source, torch.tensor(shape))
-
     def _slice(self, source: str | Tensor, start: str | Tensor, end: str | Tensor) -> str:
         return self._op("Slice", source, start, end, torch.tensor([-1]))

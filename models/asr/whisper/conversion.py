@@ -11,7 +11,7 @@ from hamd.models.asr.whisper.cpu_engine import DECODER_FOLDER
 from hamd.models.audio.spectrogram import whisper_mel
 from hamd.models.support.progress import Progress, silent
 
-_LAYOUT = 2  # raise it by two when the converted files change, so that old ones are not used
+_LAYOUT = 6  # raise it by two when the converted files change, so that old ones are not used
 # Once the first blocks have mixed in context, 25 states a second carry the speech as well as 50 do, at
 # under half the cost. Halving sooner, or keeping fewer than 25, makes the large models mishear.
 _HALVING_BLOCK = 4
@@ -34,6 +34,7 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
     progress(ACTIVITY, 0.0)
     encoder = load_whisper(checkpoint).model.encoder
     blocks = len(encoder.layers)
+    is_deep = blocks > _SHALLOW_BLOCKS
     graph = WhisperGraph()
     mel = whisper_mel(calibration_speech(), encoder.num_mel_bins)
     hidden = graph.add_stem(encoder, torch.from_numpy(mel)[None])
@@ -41,8 +42,8 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
     graph = WhisperGraph()
     hidden = graph.add_positions(encoder, hidden)
     for number in range(1, blocks + 1):
-        hidden = graph.add_block(encoder.layers.pop(0), hidden)
-        if number == _HALVING_BLOCK and blocks > _SHALLOW_BLOCKS:
+        hidden = graph.add_block(encoder.layers.pop(0), hidden, is_deep, is_deep and number <= _HALVING_BLOCK)
+        if is_deep and number == _HALVING_BLOCK:
             hidden = graph.add_halving(hidden)
         if number == blocks:
             graph.add_norm(encoder.layer_norm)

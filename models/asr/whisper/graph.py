@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hamd.models.asr.whisper.pruning import prune_feed_forward
 from hamd.models.encoders.int8_graph import CONTRIB, Int8Graph, Linear, inputs_of, smoothing_scale
 
 _OUTLIER_ONE_IN = 8
@@ -27,13 +28,16 @@ class WhisperGraph(Int8Graph):
         self._output = self._op("Add", self._output, positions)
         return hidden + positions
 
-    def add_block(self, block: Any, hidden: Tensor) -> Tensor:
+    def add_block(self, block: Any, hidden: Tensor, prune: bool, halve_attention: bool) -> Tensor:
+        """With `halve_attention`, each pair of neighbouring frames attends as one."""
         attention = block.float().self_attn
         with inputs_of(attention.q_proj, attention.out_proj, block.fc1) as seen:
             hidden = block(hidden, None)
 
         projections = (attention.q_proj, attention.k_proj, attention.v_proj)
         normed, shift, scale = self._smoothed_norm(block.self_attn_layer_norm, seen[0], projections)
+        width = attention.embed_dim
+        normed = self._halved(normed, width) if halve_attention else normed
         # The smoothing of the attention's output is folded into the values that it averages.
         mixed_scale = smoothing_scale(seen[1], attention.out_proj.weight)
         q, k, v = (
@@ -41,19 +45,22 @@ class WhisperGraph(Int8Graph):
             for layer in projections
         )
         mixed = self._op("MultiHeadAttention", q, k, v, num_heads=attention.num_heads, domain=CONTRIB)
-        self._output = self._op("Add", self._output, self._linear(mixed, attention.out_proj, None, mixed_scale))
+        attended = self._linear(mixed, attention.out_proj, None, mixed_scale)
+        if halve_attention:
+            attended = self._reshape(self._op("Concat", attended, attended, axis=2), 1, -1, width)
+        self._output = self._op("Add", self._output, attended)
 
-        self._add_feed_forward(block, seen[2])
+        up, down = prune_feed_forward(block.fc1, block.fc2, seen[2], hidden[0]) if prune else (block.fc1, block.fc2)
+        self._add_feed_forward(block, up, down, seen[2])
         return hidden
 
-    def _add_feed_forward(self, block: Any, inputs: Tensor) -> None:
+    def _add_feed_forward(self, block: Any, up: Any, down: Any, inputs: Tensor) -> None:
         """Outlier channels, up to a hundred times the rest, stay in float32 so that the others keep their precision."""
-        normed, shift, scale = self._smoothed_norm(block.final_layer_norm, inputs, (block.fc1,))
-        drive = block.fc1(inputs)
+        normed, shift, scale = self._smoothed_norm(block.final_layer_norm, inputs, (up,))
+        drive = nn.functional.linear(inputs, up.weight, up.bias)
         reach = torch.maximum(drive.amax(0), drive.mean(0) + _UNSEEN_DEVIATIONS * drive.std(0))
         order = reach.argsort(descending=True)
-        outliers, others = order.tensor_split([len(order) // _OUTLIER_ONE_IN])
-        up, down = block.fc1, block.fc2
+        outliers, others = order.tensor_split([min(block.fc1.out_features // _OUTLIER_ONE_IN, len(order) // 2)])
         outlier_units, other_units = (
             self._op("Gelu", self._linear(normed, Linear(up.weight[rows], up.bias[rows]), shift, scale), domain=CONTRIB)
             for rows in (outliers, others)
@@ -63,7 +70,9 @@ class WhisperGraph(Int8Graph):
         self._output = self._op("Add", self._output, self._op("Add", rounded, exact))
 
     def add_halving(self, hidden: Tensor) -> Tensor:
-        """Averages each pair of neighbouring frames."""
-        pairs = self._op("Reshape", self._output, torch.tensor([1, -1, 2, hidden.shape[-1]]))
-        self._output = self._op("ReduceMean", pairs, torch.tensor([2]), keepdims=0)
+        self._output = self._halved(self._output, hidden.shape[-1])
         return hidden.unflatten(1, (-1, 2)).mean(2)
+
+    def _halved(self, source: str, width: int) -> str:
+        """The mean of each pair of neighbouring frames."""
+        return self._op("ReduceMean", self._reshape(source, 1, -1, 2, width), torch.tensor([2]), keepdims=0)
