@@ -51,11 +51,15 @@ SCENES = {
 }
 
 
+def audible(speech: Speech) -> np.ndarray:
+    """In a clean recording, the frames within 80 ms of a twentieth of its loud level."""
+    return np.convolve(speech.levels > 0.05 * np.quantile(speech.levels, 0.9), np.ones(9), "same") > 0
+
+
 def phrases(path: Path) -> list[np.ndarray]:
     """The stretches between pauses, at one level."""
     speech = Speech(read_audio(path))
-    audible = np.convolve(speech.levels > 0.05 * np.quantile(speech.levels, 0.9), np.ones(9), "same") > 0
-    spans = [span for span in runs(audible) if span.length > 20]
+    spans = [span for span in runs(audible(speech)) if span.length > 20]
     found = [speech.audio.samples[(start + 3) * FRAME_SAMPLES : (end - 3) * FRAME_SAMPLES] for start, end in spans]
     level = np.concatenate(found).astype(np.float32).std()
     return [phrase.astype(np.float32) / level for phrase in found]
@@ -84,10 +88,11 @@ def replay(path: Path) -> tuple[np.ndarray, list]:
     speech = Speech(Audio(read_audio(path).samples[: SECONDS * SAMPLE_RATE]))
     segments = BuiltInDiarizer().diarize(speech, speakers=2).segments()
     tracks, said = np.zeros((2, len(speech.audio.samples)), np.float32), []
+    sounds = audible(speech)
     for (start, end), speaker in segments:
         person, own = int(speaker != segments[0].speaker), slice(start * FRAME_SAMPLES, end * FRAME_SAMPLES)
         tracks[person, own] = speech.audio.samples[own]
-        said.append((start / FRAME_RATE, end / FRAME_RATE, person))
+        said += [((start + a) / FRAME_RATE, (start + b) / FRAME_RATE, person) for a, b in runs(sounds[start:end])]
     return np.array([track / track[track != 0].std() for track in tracks]), said
 
 
