@@ -157,7 +157,7 @@ def main() -> None:
     report("test batches", pipeline, [record_from_example(example) for example in interviews], medians)
     visits = [record_from_example(example) for example in tests if example.group.endswith(LONG_VISITS)]
     report("long visits", pipeline, visits, medians)
-    report_messy(pipeline, [example for example in tests if example.group.endswith("M9")])
+    report_messy(pipeline, [example for example in tests if example.group.endswith("M8")])
     report_phq8("free conversation", pipeline, [example for example in tests if "F" in example.group])
     report_phq8("HAMD-17 interviews", pipeline, interviews)
 

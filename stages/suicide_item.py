@@ -16,7 +16,7 @@ Findings = tuple[SuicideFinding, ...]
 
 # Without a finding, the odds of a score above 0 are cut: a little in a whole interview, which raters are made for,
 # and far more in other talk, where they take mere distress for suicidality.
-_ODDS_IN_INTERVIEW, _ODDS_IN_OTHER_TALK = 0.2, 0.02
+_ODDS_IN_INTERVIEW, _ODDS_IN_OTHER_TALK = 0.2, 0.002
 _ODDS_PER_POINT = 0.13  # of a score that is a point away from the finding's
 _LEAST_CHANCE = 0.02  # a rater that overlooked the words has no opinion on them
 

@@ -21,6 +21,7 @@ from hamd.metrics.pairing import Side, read_side
 from hamd.models.languages import normalise, split_units
 from hamd.models.scales import HAMD17
 from hamd.training.corpus import read_corpus
+from hamd.training.phrases import read_phrases
 
 SUITES = read_suites([SHIPPED_SUITES])
 TARGET = Target("1", "mood")
@@ -59,7 +60,9 @@ def sentences(text):
 
 
 def test_the_suites_share_no_sentence_with_the_corpus():
-    trained = set().union(*(sentences(line.text) for e in read_corpus(ROOT / "corpus") for line in e.dialogue))
+    texts = [line.text for example in read_corpus(ROOT / "corpus") for line in example.dialogue]
+    texts += [text for phrase in read_phrases(ROOT / "corpus") for text in (phrase.question, phrase.words)]
+    trained = set().union(*map(sentences, texts))
     asked = set().union(*(sentences(text) for s in SUITES for case in cases_of(s) for text in case.talk + case.before))
     assert len(trained) > 1000
     assert {sentence for sentence in asked & trained if len(split_units(sentence)) > 3} == set()

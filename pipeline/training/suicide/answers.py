@@ -1,7 +1,7 @@
 """The detector's training text as tagged answers: from written statements, people's own text and the corpus."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,10 @@ from typing import NamedTuple
 from hamd.models.dialogue import RoleId
 from hamd.models.languages import join_text, normalise
 from hamd.models.suicide.kinds import Kind
+from hamd.training.corpus import RELATIVE_PREFIX
 from hamd.training.examples import Example
 from hamd.training.people import KINDS, UNDECIDED, Passage
+from hamd.training.phrases import Phrase
 
 # A part's tag is its kind's gravity, or one of these.
 HARMLESS = 0
@@ -18,7 +20,6 @@ UNKNOWN = -1
 SOMEWHERE = len(Kind) + 1  # the part holds suicidal talk, of unknown place and kind
 
 _TAGS = {letter: kind.gravity for letter, kind in KINDS.items()} | dict.fromkeys(UNDECIDED, UNKNOWN)
-_RELATIVE = "O: "
 _SUICIDE_SCENE = 3
 _PSYGUARD_SUICIDAL = {"自杀未遂", "自杀准备行为", "自杀计划", "主动自杀意图", "被动自杀意图", "自伤行为", "自伤意图"}
 _PSYGUARD_UNDECIDED = "关于自杀的探索"  # talk about suicide, the writer's or not
@@ -58,9 +59,17 @@ def read_statements(path: Path) -> Iterator[Answer]:
     """A file of `corpus/suicide`. Its name starts with its language."""
     for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
         letter, question, text = line.split("|")
-        pieces = re.split("[{}]", text.removeprefix(_RELATIVE))
+        pieces = re.split("[{}]", text.removeprefix(RELATIVE_PREFIX))
         parts = tuple(Part(piece, _TAGS[letter] if index % 2 else HARMLESS) for index, piece in enumerate(pieces))
-        yield Answer(path.name[:2], question, parts, text.startswith(_RELATIVE))
+        yield Answer(path.name[:2], question, parts, text.startswith(RELATIVE_PREFIX))
+
+
+def phrase_statements(phrases: Iterable[Phrase]) -> Iterator[Answer]:
+    """Those on suicide, and those on no item, which tell of other people's symptoms and use their words innocently."""
+    for phrase in phrases:
+        if phrase.item in (0, _SUICIDE_SCENE):
+            part = Part(phrase.words, SOMEWHERE if phrase.score else HARMLESS)
+            yield Answer(phrase.language, phrase.question, (part,), phrase.role is RoleId.OTHER)
 
 
 def psyguard_label(passage: Passage) -> bool | None:

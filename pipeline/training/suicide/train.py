@@ -17,8 +17,9 @@ from hamd.models.support.device import choose_device, mixed_precision
 from hamd.models.support.hub import checkpoint_folder
 from hamd.training.corpus import read_corpus
 from hamd.training.people import read_people
+from hamd.training.phrases import read_phrases
 from hamd.training.shipped import training_part
-from hamd.training.suicide.answers import Answer, read_statements
+from hamd.training.suicide.answers import Answer, phrase_statements, read_statements
 from hamd.training.suicide.batches import TrainingWindows
 from hamd.training.suicide.loss import tagging_loss
 from hamd.training.suicide.mining import hardest_first, in_windows
@@ -35,6 +36,7 @@ _WARM_UP_SHARE = 0.06
 
 def training_windows(corpus: Path, texts: Path, tokenizer: WindowTokenizer) -> TrainingWindows:
     statements = [line for path in sorted(corpus.glob("suicide/??[0-9]*.txt")) for line in read_statements(path)]
+    statements += phrase_statements(read_phrases(corpus))
     seen = [passage for passage in read_people(corpus, texts) if not passage.held_out]
     return TrainingWindows(statements, seen, training_part(read_corpus(corpus)), tokenizer)
 
