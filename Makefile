@@ -62,8 +62,8 @@ lint: setup
 	$(BIN)/mypy -p hamd
 	$(BIN)/lint-imports --no-cache
 
-# It starts from earlier weights, which are in this repository's history.
+# It starts from the weights of version 0.2, which are in this repository's history.
 weights: setup
 	mkdir -p build/start
-	git archive 89d89a9:models/data/shipped | tar -x -C build/start
+	git archive a07d39b:models/data/shipped | tar -x -C build/start
 	$(BIN)/python -m hamd.training.shipped corpus $(PEOPLE) build/start models/data/shipped

@@ -12,13 +12,10 @@ from hamd.models.dialogue import RoleId
 from hamd.models.raters.config import ModelConfig, Preset
 from hamd.models.raters.mgmt.model import TextModel
 from hamd.models.scales import HAMD17
-from hamd.models.support.grouping import group_by
 from hamd.training.corpus import TEST_BATCHES, parse_entry, read_corpus
 from hamd.training.examples import example_from_record, record_from_example
 from hamd.training.noise import Noise
-from hamd.training.phrases import read_phrases
 from hamd.training.scorer.augmentation import SceneBank, mask_scenes
-from hamd.training.scorer.exchanges import exchanges
 from hamd.training.scorer.loop import fit
 from hamd.training.scorer.options import TrainingOptions
 from hamd.training.shipped import split
@@ -26,7 +23,6 @@ from hamd.training.shipped import split
 CORPUS = read_corpus(ROOT / "corpus")
 INTERVIEWS = [example for example in CORPUS if example.whole]
 SOME = INTERVIEWS[::40]
-PHRASES = read_phrases(ROOT / "corpus")
 NOISE, BANK = Noise(SOME), SceneBank(SOME)
 
 
@@ -88,28 +84,9 @@ def test_a_recombined_interview_has_the_scenes_behind_its_scores(language, seed)
     assert interview.scenes.keys() == interview.scores.keys()
 
 
-def test_a_phrase_has_a_level_of_its_item_or_a_question_that_it_leaves_unanswered():
-    for phrase in (phrase for phrase in PHRASES if phrase.item):
-        assert phrase.question if phrase.score is None else phrase.score <= HAMD17.item(phrase.item).maximum, phrase
-
-
-def test_a_composed_exchange_is_scored_by_the_phrases_in_it():
-    labels = group_by(PHRASES, lambda phrase: phrase.words)
-    for example in list(exchanges(PHRASES, Random(0)))[::10]:
-        question, *answer = example.lines
-        assert question.line.role is RoleId.CLINICIAN
-        said = set()
-        for line in answer:
-            text = line.line.text
-            phrases = [phrase for start in range(len(text)) for phrase in labels.get(text[start:], ())]
-            assert any(line.topics == {phrase.item} - {0} for phrase in phrases), text
-            said |= {(phrase.item, phrase.score) for phrase in phrases if phrase.item in line.topics}
-        assert {pair for pair in example.scores.items() if pair[1] is not None} <= said
-        assert len(set().union(*(line.topics for line in answer))) == sum(bool(line.topics) for line in answer)
-
-
 def test_the_shipped_model_never_trains_on_what_calibrates_or_measures_it():
-    training, validation = split(CORPUS, [], [])
+    epochs, validation = split(CORPUS, [])
+    training = [example for epoch in epochs for example in epoch]
     trained = {example.id for example in training}
     assert trained.isdisjoint(example.id for example in validation)
     assert not TEST_BATCHES & {example.group for example in [*training, *validation]}

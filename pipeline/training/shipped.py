@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 import torch
 
@@ -14,9 +14,7 @@ from hamd.models.scales import HAMD17, PHQ8
 from hamd.training.corpus import TEST_BATCHES, VALIDATION_BATCHES, read_corpus
 from hamd.training.examples import Example
 from hamd.training.people import Passage, read_people
-from hamd.training.phrases import Phrase, read_phrases
 from hamd.training.scorer.calibrate import calibrated_config
-from hamd.training.scorer.exchanges import exchanges
 from hamd.training.scorer.loop import Step, fit
 from hamd.training.scorer.options import TrainingOptions
 from hamd.training.scorer.posts import examples_of
@@ -27,13 +25,17 @@ CONFIG = ModelConfig(
     trained_on="fictional interviews and public text, model-labelled; it is not clinically validated",
     topic_threshold=0.55,  # balances recall and precision on the validation talk
 )
-_OPTIONS = TrainingOptions(
-    epochs=1, batch_size=0.7, learning_rate=4e-4, encoder_learning_rate=4e-4, recombined_share=0.3, masking=0.15
+_FIRST = TrainingOptions(
+    epochs=1, batch_size=0.55, learning_rate=8e-4, encoder_learning_rate=7e-4, recombined_share=0.3
 )
-# The starting model knows all but the phrases, and needs only enough of the rest not to forget it.
-_REPLAYED_ONE_IN, _SHORT_MESSY_ONE_IN = 4, 2
+_SECOND = replace(_FIRST, seed=1, batch_size=1, learning_rate=5e-4, encoder_learning_rate=4.5e-4)
+_THIRD = replace(_FIRST, seed=2, learning_rate=3.5e-4, encoder_learning_rate=3.5e-4, recombined_share=1, masking=0.2)
+_EPOCHS = (_FIRST, _SECOND, _THIRD)
+_LAST_EPOCHS_SHARE = 2 / 3  # of the final weights. The first epoch has the rest: it reads messy talk best
+_CONTRASTS = "W"  # in a batch's name
 _FROZEN_BLOCKS = 4
 _BATCH_TOKENS = 1536
+_SHORT_BYTES = 500
 _VALIDATION_ONE_IN = 10  # of the real and the messy talk
 
 
@@ -45,30 +47,49 @@ def validation_part(corpus: Sequence[Example]) -> list[Example]:
     return [example for example in corpus if example.group in VALIDATION_BATCHES]
 
 
-def split(
-    corpus: Sequence[Example], people: Sequence[Passage], phrases: Sequence[Phrase]
-) -> tuple[list[Example], list[Example]]:
-    """The examples to train on, and those that calibrate the model."""
-    trainable = training_part(corpus)
-    tidy = [example for example in trainable if not example.marks_asides]
-    messy = [example for example in trainable if example.marks_asides]
+def split(corpus: Sequence[Example], people: Sequence[Passage]) -> tuple[list[list[Example]], list[Example]]:
+    """Each epoch's examples, and those that calibrate the model.
+
+    The first epoch dwells on the messy talk, which is new to the starting model. The second restores the balance.
+    The third is short, and drills contrasts and questions that lost their answers.
+    """
+    training = training_part(corpus)
+    tidy = [example for example in training if not example.marks_asides]
+    messy = [example for example in training if example.marks_asides]
     messy += examples_of([passage for passage in people if not passage.held_out])
-    validation = [*validation_part(corpus), *messy[::_VALIDATION_ONE_IN]]
-    del messy[::_VALIDATION_ONE_IN]
-    training = [*tidy, *(example for example in messy if example.whole)][1::_REPLAYED_ONE_IN]
-    training += [example for example in messy if not example.whole][::_SHORT_MESSY_ONE_IN]
-    return [*training, *exchanges(phrases, Random(_OPTIONS.seed))], validation
+    first, second = tidy[::3], [*tidy[1::3], *tidy[2::3]]
+    third = [example for example in tidy if _CONTRASTS in example.group] * 2
+    third += [example for example in tidy if example.whole][::6]
+    for number, example in enumerate(messy):
+        if number % _VALIDATION_ONE_IN:
+            repeats = _repeats(example)
+            first += [example] * repeats
+            second += [example] * min(repeats, 2)
+            third += [example] * (repeats > 1 or number % 3 == 0)
+    return [first, second, third], [*validation_part(corpus), *messy[::_VALIDATION_ONE_IN]]
 
 
-def train_shipped(start: TextModel, training: Sequence[Example], validation: Sequence[Example]) -> TextModel:
-    torch.manual_seed(_OPTIONS.seed)
+def _repeats(example: Example) -> int:
+    """Short talk about symptoms teaches most for its cost."""
+    size = sum(len(line.text.encode()) for line in example.dialogue)
+    if example.whole or all(score is None for score in example.scores.values()):
+        return 1
+    return 6 if size < _SHORT_BYTES else 4
+
+
+def train_shipped(start: TextModel, epochs: Sequence[Sequence[Example]], validation: Sequence[Example]) -> TextModel:
+    torch.manual_seed(_FIRST.seed)
     model = TextModel(CONFIG)
-    model.set_own_weights(start.own_weights())
+    model.set_own_weights(model.own_weights() | start.own_weights())
     model.packer.batch_tokens = _BATCH_TOKENS
     tune_upper_blocks(model.encoder.bert, _FROZEN_BLOCKS)
     model.encoder.voices.requires_grad_(False)
     model.encoder.items.requires_grad_(False)
-    fit(model, training, [], _OPTIONS, on_step=_report)
+    after = []
+    for examples, options in zip(epochs, _EPOCHS, strict=True):
+        fit(model, examples, [], options, on_step=_report)
+        after.append(model.own_weights())
+    model.set_own_weights({name: after[0][name].lerp(last, _LAST_EPOCHS_SHARE) for name, last in after[-1].items()})
     model.config = calibrated_config(model, validation)
     return model
 
@@ -80,5 +101,4 @@ def _report(step: Step) -> None:
 
 if __name__ == "__main__":
     corpus, texts, start, folder = map(Path, sys.argv[1:])
-    parts = split(read_corpus(corpus), read_people(corpus, texts), read_phrases(corpus))
-    train_shipped(TextModel.load(start), *parts).save(folder)
+    train_shipped(TextModel.load(start), *split(read_corpus(corpus), read_people(corpus, texts))).save(folder)
