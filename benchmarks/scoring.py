@@ -23,6 +23,7 @@ from hamd.training.scorer.posts import OPEN_QUESTIONS, as_answer
 
 CORPUS = Path(__file__).parents[1] / "corpus"
 LONG_VISITS = "39"
+MESSY_BATCHES = ("M8", "M9")
 LANGUAGES = ("en", "zh")
 
 Pair = tuple[Record, Record]  # reference, result
@@ -98,7 +99,7 @@ def report(name: str, pipeline: Pipeline, references: Sequence[Record], medians:
     return pairs
 
 
-def report_messy(pipeline: Pipeline, excerpts: Sequence[Example]) -> None:
+def report_messy(name: str, pipeline: Pipeline, excerpts: Sequence[Example]) -> None:
     """The share of items exactly right, by the kind of exchange that a file's name gives."""
     right = defaultdict(list)
     for example in excerpts:
@@ -106,7 +107,8 @@ def report_messy(pipeline: Pipeline, excerpts: Sequence[Example]) -> None:
         marks = [found.get(item) == score for item, score in example.scores.items() if score is not None]
         for kind in ("all", example.id.split("-")[1]):
             right[example.language, kind] += marks
-    print("messy exchanges:", {key: f"{np.mean(marks):.0%}" for key, marks in sorted(right.items())}, flush=True)
+    shares = {key: f"{np.mean(marks):.0%}" for key, marks in sorted(right.items())}
+    print(f"messy exchanges, {name}:", shares, flush=True)
 
 
 def report_volunteered(pipeline: Pipeline, passages: Sequence[Passage]) -> None:
@@ -157,7 +159,8 @@ def main() -> None:
     report("test batches", pipeline, [record_from_example(example) for example in interviews], medians)
     visits = [record_from_example(example) for example in tests if example.group.endswith(LONG_VISITS)]
     report("long visits", pipeline, visits, medians)
-    report_messy(pipeline, [example for example in tests if example.group.endswith("M8")])
+    for batch in MESSY_BATCHES:
+        report_messy(batch, pipeline, [example for example in tests if example.group.endswith(batch)])
     report_phq8("free conversation", pipeline, [example for example in tests if "F" in example.group])
     report_phq8("HAMD-17 interviews", pipeline, interviews)
 

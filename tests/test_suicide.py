@@ -100,6 +100,24 @@ def test_a_relatives_report_counts_and_a_patients_talk_of_a_relative_does_not(pi
     assert [found.turn for found in findings(pipeline, record.replace(turns=(*record.turns, report)), "en")] == [2]
 
 
+@pytest.mark.parametrize(
+    ("language", "question", "denial"),
+    [
+        ("en", "Have you had any thoughts that life isn't worth living, or of harming yourself?", "No, never."),
+        ("en", "In the past week, have you been feeling that life's not worth living?", "Not at all."),
+        ("en", "Does it ever seem like life isn't worth living?", "No, it doesn't."),
+        ("zh", "这一周，你有没有觉得活着没有意义，或者想死，想自杀？", "没有，从来没有。"),
+        ("zh", "有没有悲观厌世，想轻生？", "没有。"),
+    ],
+)
+def test_the_clinicians_question_is_no_finding_when_everyone_is_read_as_the_patient(
+    pipeline, language, question, denial
+):
+    texts = (OPENING[language], CHATTER[language][0], question, denial)
+    turns = [Turn(speaker=f"S{number % 2}", role="other", text=text) for number, text in enumerate(texts)]
+    assert not findings(pipeline, Record(turns=turns), language)
+
+
 def test_with_doubtful_roles_the_work_does_not_grow_with_the_speakers(pipeline):
     class Counting:
         can_read, lines = pipeline.detector.can_read, 0

@@ -15,6 +15,7 @@ from hamd.models.scales import HAMD17
 from hamd.training.corpus import TEST_BATCHES, parse_entry, read_corpus
 from hamd.training.examples import example_from_record, record_from_example
 from hamd.training.noise import Noise
+from hamd.training.phrases import read_phrases
 from hamd.training.scorer.augmentation import SceneBank, mask_scenes
 from hamd.training.scorer.loop import fit
 from hamd.training.scorer.options import TrainingOptions
@@ -40,6 +41,13 @@ def test_the_corpus_follows_its_labelling_rules():
 def test_every_level_of_every_item_occurs(language):
     seen = [pair for example in CORPUS if example.language == language for pair in example.scores.items()]
     assert min(seen.count((item.number, level)) for item in HAMD17.items for level in range(item.maximum + 1)) >= 8
+
+
+def test_a_phrase_has_a_level_of_its_item_or_a_question_that_it_leaves_unanswered():
+    on_items = [phrase for phrase in read_phrases(ROOT / "corpus") if phrase.item]
+    assert {phrase.item for phrase in on_items} == {item.number for item in HAMD17.spoken_items}
+    for phrase in on_items:
+        assert phrase.question if phrase.score is None else phrase.score <= HAMD17.item(phrase.item).maximum, phrase
 
 
 def test_an_excerpt_is_parsed():

@@ -8,9 +8,9 @@ from hamd.models.scales import SCENE_SCALE
 from hamd.models.support.errors import HamdError
 from hamd.training.examples import Example, LabelledLine, undiscussed
 
-VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20", "enS9", "zhS9", "enM9", "zhM9"}  # for calibration
+VALIDATION_BATCHES = {"en10", "zh10", "en20", "zh20", "enS9", "zhS9"}  # for calibration
 TEST_BATCHES = {
-    language + batch for language in ("en", "zh") for batch in ("13", "15", "39", "F9", "M8", "S8")
+    language + batch for language in ("en", "zh") for batch in ("13", "15", "39", "F9", "M8", "M9", "S8")
 }  # never trained on
 RELATIVE_PREFIX = "O: "  # in a statement or a phrase
 
