@@ -1,6 +1,5 @@
 """The `hamd` command. Each module here holds thin commands, which import the work only when they run."""
 
-import atexit
 import gc
 import sys
 from io import TextIOWrapper
@@ -44,9 +43,8 @@ def _hamd(
 
 
 def main() -> None:
-    # Torch and transformers make a million objects that last, and searching them for cycles took two seconds.
+    # Torch and transformers make a million objects that last, and searching them for cycles slows the start.
     gc.set_threshold(_OBJECTS_A_COLLECTION)
-    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # redirected on Windows, it has a code page that may lack Chinese
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
