@@ -16,6 +16,7 @@ _LAYOUT = 6  # raise it by two when the converted files change, so that old ones
 # under half the cost. Halving sooner, or keeping fewer than 25, makes the large models mishear.
 _HALVING_BLOCK = 4
 _SHALLOW_BLOCKS = 6  # tiny and base are fast as they are
+_LARGE_BLOCKS = 32  # pruning and halved attention make whisper-small mishear
 
 
 def converted_folder(checkpoint: Path, progress: Progress = silent) -> Path:
@@ -34,7 +35,7 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
     progress(ACTIVITY, 0.0)
     encoder = load_whisper(checkpoint).model.encoder
     blocks = len(encoder.layers)
-    is_deep = blocks > _SHALLOW_BLOCKS
+    is_large = blocks >= _LARGE_BLOCKS
     graph = WhisperGraph()
     mel = whisper_mel(calibration_speech(), encoder.num_mel_bins)
     hidden = graph.add_stem(encoder, torch.from_numpy(mel)[None])
@@ -42,8 +43,8 @@ def _convert_encoder(checkpoint: Path, folder: Path, progress: Progress) -> None
     graph = WhisperGraph()
     hidden = graph.add_positions(encoder, hidden)
     for number in range(1, blocks + 1):
-        hidden = graph.add_block(encoder.layers.pop(0), hidden, is_deep, is_deep and number <= _HALVING_BLOCK)
-        if is_deep and number == _HALVING_BLOCK:
+        hidden = graph.add_block(encoder.layers.pop(0), hidden, is_large, is_large and number <= _HALVING_BLOCK)
+        if number == _HALVING_BLOCK and blocks > _SHALLOW_BLOCKS:
             hidden = graph.add_halving(hidden)
         if number == blocks:
             graph.add_norm(encoder.layer_norm)
